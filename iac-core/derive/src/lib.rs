@@ -1,0 +1,1 @@
+//! The `Schema` derive of `iac-core`. Use it through that crate.

@@ -1,0 +1,10 @@
+//! Infrastructure as typed, testable Rust.
+
+mod diagnostic;
+mod error;
+mod secret;
+pub mod text;
+
+pub use diagnostic::{Diagnostic, Location, Severity};
+pub use error::{Context, Error, Result};
+pub use secret::Secret;
