@@ -3,8 +3,10 @@
 mod diagnostic;
 mod error;
 mod secret;
+mod size;
 pub mod text;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
 pub use error::{Context, Error, Result};
 pub use secret::Secret;
+pub use size::{GiB, MiB};
