@@ -2,6 +2,8 @@
 
 mod diagnostic;
 mod error;
+#[cfg(feature = "http")]
+pub mod http;
 mod secret;
 mod size;
 pub mod text;
