@@ -1,0 +1,3 @@
+//! Proxmox VE as typed, testable Rust.
+
+pub mod api;
