@@ -76,7 +76,7 @@ async fn garbage_is_an_error_and_never_an_empty_answer() {
     let requests = [
         "GET /cluster/resources?type=vm",
         "GET /nodes/a/qemu/100/pending",
-        "GET /nodes/a/storage/s/content",
+        "GET /nodes/a/storage/local/content",
         "GET /nodes/a/tasks?source=all&start=0&limit=500",
         "GET /cluster/nextid?vmid=100",
         &status,
@@ -88,7 +88,7 @@ async fn garbage_is_an_error_and_never_an_empty_answer() {
         let reads = [
             client.guests().await.unwrap_err(),
             client.vm("a", 100).pending().await.unwrap_err(),
-            client.storage("a", "s").volumes(None).await.unwrap_err(),
+            client.storage("a", "local").volumes(None).await.unwrap_err(),
             client.tasks("a", &TaskFilter::new()).await.unwrap_err(),
             client.is_vmid_free(100).await.unwrap_err(),
             client.task_status(&upid()).await.unwrap_err(),

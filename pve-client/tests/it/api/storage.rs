@@ -33,12 +33,13 @@ async fn storages_and_volumes() {
 #[tokio::test]
 async fn a_url_stays_one_parameter() {
     let (url, sent) = ("https://h.test/a?b=1&c;d", "https%3A%2F%2Fh.test%2Fa%3Fb%3D1%26c%3Bd");
+    let md5 = "ab".repeat(16);
     let server = Server::start([
         on(format!("GET /nodes/a/query-url-metadata?url={sent}&verify-certificates=0"))
             .data(json!({"size": "12"})),
         on(format!(
             "POST /nodes/a/storage/local/download-url url={sent}&content=iso&filename=a.img\
-             &checksum-algorithm=md5&checksum=ab&compression=zst&verify-certificates=1"
+             &checksum-algorithm=md5&checksum={md5}&compression=zst&verify-certificates=1"
         ))
         .task(),
     ])
@@ -47,7 +48,7 @@ async fn a_url_stays_one_parameter() {
     let metadata = client.url_metadata("a", url, false).await.unwrap();
     assert_eq!((metadata.size, metadata.file_name), (Some(12), None));
     let download = Download::new(url, "iso", "a.img")
-        .checksum("md5", "ab")
+        .checksum("md5", &md5)
         .decompress("zst")
         .verify_certificates(true);
     assert_eq!(client.storage("a", "local").download(&download).await.unwrap(), upid());
