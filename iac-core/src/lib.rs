@@ -4,6 +4,8 @@ mod diagnostic;
 mod error;
 #[cfg(feature = "http")]
 pub mod http;
+#[cfg(feature = "variables")]
+pub mod inputs;
 mod secret;
 mod size;
 pub mod text;

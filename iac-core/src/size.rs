@@ -96,6 +96,9 @@ impl Unit {
             return Err("a size without a comma, which can mean thousands or decimals".to_owned());
         }
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        if suffix.is_empty() && fraction == "000" {
+            return Err("a size without a point that can mean thousands or decimals".to_owned());
+        }
         let digits = format!("{whole}{fraction}");
         if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(self.forms());
@@ -176,6 +179,7 @@ mod tests {
         let refusal = |text: &str| text.parse::<GiB>().unwrap_err().to_string();
         assert_eq!(refusal("1500M"), r#"expected a whole number of GiB, found "1500M""#);
         assert!(refusal("1,024").contains("without a comma"));
+        assert!(refusal("2.000").contains("thousands or decimals"));
         assert!(refusal("99999999999999999999999P").contains("a smaller size"));
         for text in ["", ".", "G", "-1", "4 gigs", "1.2.3", "4G4", "1e3"] {
             assert!(refusal(text).contains("a size such as 4G"), "{text}");

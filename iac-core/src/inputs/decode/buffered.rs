@@ -1,0 +1,207 @@
+//! Conversions and unknown keys behind `#[serde(flatten)]` and tagged enums.
+//!
+//! For those, serde copies values into a buffer before it knows their fields, so it never asks for
+//! a type and drops unknown keys unseen. Types are learnt from its errors instead, and a dropped
+//! key is one whose value can be spoilt without an error.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use indexmap::IndexMap;
+use serde::de::Unexpected;
+
+use super::fault::{Blame, Problem};
+use super::reader::{Any, Reader, Step, joined};
+use super::unknown::Unknown;
+use super::{Attempt, Session, scalars};
+use crate::inputs::node::{Kind, Node, Role};
+
+/// Each conversion and each key that is tested takes a pass.
+const MOST_KEYS: usize = 200;
+
+/// A collection with more members than this is not a struct, so a test may skip the others.
+const MOST_FIELDS: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Sort {
+    Text,
+    Number,
+    Bool,
+}
+
+/// A scalar as a visitor saw it.
+#[derive(Debug, PartialEq)]
+pub(super) struct Presented(Sort, String);
+
+impl Presented {
+    pub(super) fn from_serde(found: Unexpected<'_>) -> Option<Self> {
+        Some(match found {
+            Unexpected::Str(text) => Self(Sort::Text, text.to_owned()),
+            Unexpected::Bool(flag) => Self(Sort::Bool, flag.to_string()),
+            Unexpected::Unsigned(whole) => Self(Sort::Number, whole.to_string()),
+            Unexpected::Signed(whole) => Self(Sort::Number, whole.to_string()),
+            Unexpected::Float(float) => Self(Sort::Number, float.to_string()),
+            _ => return None,
+        })
+    }
+
+    fn of(node: &Node, sort: Sort) -> Option<Self> {
+        let text = match sort {
+            Sort::Text => node.to_text()?.into_owned(),
+            Sort::Number => scalars::number(node).ok()??.to_string(),
+            Sort::Bool => scalars::boolean(node).ok()?.to_string(),
+        };
+        Some(Self(sort, text))
+    }
+}
+
+fn natural_sort(kind: &Kind) -> Sort {
+    match kind {
+        Kind::Bool(_) => Sort::Bool,
+        Kind::Number(_) => Sort::Number,
+        Kind::Bare(text) => scalars::untyped(text).as_ref().map_or(Sort::Text, natural_sort),
+        _ => Sort::Text,
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Lessons {
+    /// The sort wanted under each key.
+    wanted: HashMap<String, Sort>,
+    tried: HashSet<(String, Sort)>,
+    /// The first buffered use of each key at each depth, and the values from it up to the root.
+    seen: RefCell<IndexMap<(String, usize), (Unknown, Vec<usize>)>>,
+    /// The value to spoil in this pass, and those above it.
+    spoilt: Vec<usize>,
+}
+
+/// Serde's buffers are private, so only their names tell. The tests fail if those change.
+pub(super) fn is_buffer(visitor: &str) -> bool {
+    visitor.starts_with("serde") && visitor.contains("ContentVisitor")
+}
+
+fn address(node: &Node) -> usize {
+    std::ptr::from_ref(node).addr()
+}
+
+/// What to put in the buffer, if not the value as it is.
+pub(super) fn intercept<'a>(reader: &Reader<'a>) -> Option<Any<'a>> {
+    let lessons = &reader.session.buffers;
+    if lessons.spoilt.first() == Some(&address(reader.node)) {
+        return Some(Any::Bytes(&[0xff]));
+    }
+    let upwards = || std::iter::successors(Some(reader), |reader| reader.parent);
+    let names_row = reader.parent.is_some_and(|row| match (row.node.role(), row.node.entries()) {
+        (Role::Row { key }, Some(cells)) => address(&cells[key as usize]) == address(reader.node),
+        _ => false,
+    });
+    let mut seen = lessons.seen.borrow_mut();
+    if let Step::Field(key) = reader.step
+        && seen.len() < MOST_KEYS
+        && !names_row
+    {
+        let above = || upwards().map(|reader| address(reader.node)).collect();
+        seen.entry((key.to_owned(), upwards().count()))
+            .or_insert_with(|| (Unknown::new(reader, &[]), above()));
+    }
+    match lessons.wanted.get(upwards().find_map(Reader::name)?)? {
+        Sort::Text => reader.node.to_text().map(Any::Text),
+        Sort::Number => reader.any_number(scalars::number(reader.node).ok()??.as_ref()).ok(),
+        Sort::Bool => scalars::boolean(reader.node).ok().map(Any::Bool),
+    }
+}
+
+/// Calls `visit` with the path, the nearest key and the value of each scalar, until it says true.
+fn any_scalar(
+    node: &Node,
+    path: &str,
+    key: &str,
+    visit: &mut dyn FnMut(&str, &str, &Node) -> bool,
+) -> bool {
+    match &node.parsed().kind {
+        Kind::List(list) => list
+            .items
+            .iter()
+            .enumerate()
+            .any(|(index, item)| any_scalar(item, &format!("{path}[{index}]"), key, visit)),
+        Kind::Map(map) => {
+            map.items.iter().any(|(key, value)| any_scalar(value, &joined(path, key), key, visit))
+        }
+        _ => !key.is_empty() && visit(path, key, node),
+    }
+}
+
+impl Lessons {
+    pub(super) fn begin_pass(&mut self) {
+        self.seen.get_mut().clear();
+    }
+
+    pub(super) fn is_testing(&self) -> bool {
+        !self.spoilt.is_empty()
+    }
+
+    pub(super) fn skips(&self, member: &Node, parent: &Node) -> bool {
+        let size =
+            || parent.entries().map_or_else(|| parent.items().map_or(0, <[_]>::len), IndexMap::len);
+        self.is_testing()
+            && size() > MOST_FIELDS
+            && parent.role() != Role::Variables
+            && !self.spoilt.contains(&address(member))
+    }
+
+    /// Whether a conversion inside `owner` that has not been tried yet may cure `problem`.
+    pub(super) fn learn_conversion(&mut self, problem: &Problem, owner: &Node) -> bool {
+        let Problem::Expected(what, Some(found)) = problem else { return false };
+        let sort = match what.as_bytes() {
+            b"a boolean" => Sort::Bool,
+            [b'u' | b'i' | b'f', b'1'..=b'9', ..] | b"usize" | b"isize" => Sort::Number,
+            _ if what.starts_with("a nonzero") => Sort::Number,
+            _ => Sort::Text,
+        };
+        sort != found.0
+            && self.tried.len() < MOST_KEYS
+            && any_scalar(owner, "", "", &mut |_, key, node| {
+                let before =
+                    self.wanted.get(key).copied().unwrap_or_else(|| natural_sort(&node.kind));
+                let cures = Presented::of(node, before).as_ref() == Some(found)
+                    && Presented::of(node, sort).is_some()
+                    && self.tried.insert((key.to_owned(), sort));
+                if cures {
+                    self.wanted.insert(key.to_owned(), sort);
+                }
+                cures
+            })
+    }
+}
+
+/// Points an error from a buffer at the one scalar that can have caused it.
+pub(super) fn narrow(problem: &Problem, blame: &mut Blame) {
+    let Problem::Expected(_, Some(found)) = problem else { return };
+    let mut causes = Vec::new();
+    any_scalar(&blame.node, &blame.path, "", &mut |path, _, node| {
+        if Presented::of(node, found.0).as_ref() == Some(found) {
+            causes.push((path.to_owned(), node.clone()));
+        }
+        causes.len() > 1
+    });
+    if let Some((path, node)) = causes.pop().filter(|_| causes.is_empty() && !blame.secret) {
+        // Its field's type is out of sight, and may be a secret.
+        (blame.path, blame.node, blame.secret) = (path, node, true);
+    }
+}
+
+pub(super) fn find_dropped_keys(root: &Node, session: &mut Session, attempt: Attempt<'_>) {
+    let (mut unknown, rounded) = (session.unknown.take(), session.rounded.take());
+    let mut dropped = HashSet::new();
+    for (key, above) in session.buffers.seen.take().into_values() {
+        if above.iter().any(|value| dropped.contains(value)) {
+            continue;
+        }
+        session.buffers.spoilt = above;
+        if attempt(Reader::root(root, session)).is_ok() {
+            dropped.extend(session.buffers.spoilt.first().copied());
+            unknown.add(key);
+        }
+    }
+    (*session.unknown.get_mut(), *session.rounded.get_mut()) = (unknown, rounded);
+}

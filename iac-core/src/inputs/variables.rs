@@ -1,0 +1,255 @@
+//! A stack's variables, gathered with Terraform's precedence.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+
+use super::decode::{self, Attempt};
+use super::formats::Format;
+use super::node::{Entries, Node, Place, Role};
+use super::report::{Origin, Report};
+use super::{Loaded, hcl};
+use crate::{Diagnostic, Result};
+
+type Prompt = Box<dyn FnMut(&Question) -> Result<String>>;
+
+/// The sources of a stack's variables. Each one that is added overrides those before it.
+///
+/// ```
+/// use iac_core::inputs::Variables;
+///
+/// #[derive(serde::Deserialize)]
+/// struct Vars {
+///     cores: u32,
+///     tags: Vec<String>,
+/// }
+///
+/// let loaded = Variables::new()
+///     .environment([("TF_VAR_cores".into(), "2".into())])
+///     .assignment("cores=4")
+///     .assignment(r#"tags=["web", 22]"#)
+///     .load::<Vars>()?;
+/// assert_eq!(loaded.value.cores, 4);
+/// assert_eq!(loaded.value.tags, ["web", "22"]);
+/// # iac_core::Result::Ok(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Variables {
+    sources: Vec<Source>,
+    prompt: Option<Prompt>,
+}
+
+enum Source {
+    Environment(String, OsString),
+    Directory(PathBuf),
+    Assignment(String),
+    File(PathBuf),
+}
+
+/// A required variable that no source sets.
+#[derive(Clone, Debug)]
+pub struct Question {
+    name: &'static str,
+    secret: bool,
+}
+
+impl Question {
+    /// The variable's name.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Whether the answer must not be echoed, because it may hold a [`Secret`](crate::Secret).
+    pub fn is_secret(&self) -> bool {
+        self.secret
+    }
+}
+
+impl Variables {
+    /// No sources yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds each `TF_VAR_name` among `variables`, which are usually [`std::env::vars_os`].
+    pub fn environment(
+        mut self,
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+    ) -> Self {
+        for (name, value) in variables {
+            let name = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_"));
+            self.sources.extend(name.map(|name| Source::Environment(name.to_owned(), value)));
+        }
+        self
+    }
+
+    /// Adds a directory's `terraform.tfvars`, `terraform.tfvars.json`, and then its
+    /// `*.auto.tfvars` and `*.auto.tfvars.json` in the order of their names.
+    pub fn directory(mut self, path: impl AsRef<Path>) -> Self {
+        self.sources.push(Source::Directory(path.as_ref().to_owned()));
+        self
+    }
+
+    /// Adds `name=value`, as `-var` does.
+    pub fn assignment(mut self, assignment: impl Into<String>) -> Self {
+        self.sources.push(Source::Assignment(assignment.into()));
+        self
+    }
+
+    /// Adds a file, as `-var-file` does: JSON, YAML or TOML by its ending, and otherwise tfvars.
+    pub fn file(mut self, path: impl AsRef<Path>) -> Self {
+        self.sources.push(Source::File(path.as_ref().to_owned()));
+        self
+    }
+
+    /// Asks for each required variable that has no value, provided that nothing else is wrong.
+    ///
+    /// The answer, without its line ending, is read like the value of an assignment.
+    pub fn prompt(mut self, ask: impl FnMut(&Question) -> Result<String> + 'static) -> Self {
+        self.prompt = Some(Box::new(ask));
+        self
+    }
+
+    /// Reads the sources into `V`: a struct, `()` for no variables, or a map for any.
+    ///
+    /// # Errors
+    ///
+    /// Fails with every error together, followed by the warnings, which may explain them.
+    pub fn load<V: DeserializeOwned>(self) -> Result<Loaded<V>> {
+        let mut value = None;
+        let report = self.fill(&mut |reader| reader.fill(&mut value))?;
+        report.finish(value)
+    }
+
+    fn fill(mut self, attempt: Attempt<'_>) -> Result<Report> {
+        let mut gathered = Gathered::default();
+        self.sources.iter().for_each(|source| gathered.add(source));
+        let Gathered { mut values, mut report } = gathered;
+        // A source that could not be read may hold what seems to be missing.
+        let all_read = !report.has_errors();
+        loop {
+            let root = match Node::map(values.clone(), Role::Variables, Place::default()) {
+                Ok(root) => root,
+                Err(flaw) => return Err(report.failing_with(flaw)),
+            };
+            let mut findings = decode::decode(&root, &report, attempt);
+            let missing = std::mem::take(&mut findings.missing);
+            let only_missing = all_read && !findings.has_errors() && !missing.is_empty();
+            let is_new = missing.keys().all(|name| !values.contains_key(*name));
+            let Some(ask) = self.prompt.as_mut().filter(|_| only_missing && is_new) else {
+                findings.add_to(&mut report);
+                for name in missing.into_keys().filter(|_| all_read) {
+                    report.add(unset(name), Place::default());
+                }
+                return Ok(report);
+            };
+            for (name, secret) in missing {
+                let answer = ask(&Question { name, secret })?;
+                let source =
+                    report.add_source(format!("the answer for {name}"), Origin::Assignment);
+                let answer = answer.trim_end_matches(['\r', '\n']);
+                values.insert(name.into(), hcl::argument(answer, source, &mut report));
+            }
+        }
+    }
+}
+
+fn unset(name: &str) -> Diagnostic {
+    Diagnostic::error(format!("the required variable {name:?} has no value")).with_detail(format!(
+        "Set it in terraform.tfvars, with -var {name}=VALUE, or as TF_VAR_{name}."
+    ))
+}
+
+/// Shows no value, since any may be a secret.
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Variables").finish_non_exhaustive()
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    values: Entries,
+    report: Report,
+}
+
+impl Gathered {
+    fn add(&mut self, source: &Source) {
+        match source {
+            Source::Environment(name, value) => {
+                let at = self.report.add_source(format!("TF_VAR_{name}"), Origin::Environment);
+                match value.to_str() {
+                    Some(value) => self.set(name, value, at),
+                    None => self.report.add_flaw(at.flaw("the value is not valid UTF-8")),
+                }
+            }
+            Source::Assignment(assignment) => self.assign(assignment),
+            Source::File(path) => self.read(path),
+            Source::Directory(path) => match automatic_files(path) {
+                Ok(files) => files.iter().for_each(|file| self.read(file)),
+                Err(cause) => {
+                    let at = self.report.add_source(path.display(), Origin::File);
+                    self.report.add_flaw(at.flaw(format!("cannot read the directory: {cause}")));
+                }
+            },
+        }
+    }
+
+    fn set(&mut self, name: &str, value: &str, at: Place) {
+        self.values.insert(name.into(), hcl::argument(value, at, &mut self.report));
+    }
+
+    fn assign(&mut self, assignment: &str) {
+        // Text that is not `name=value` is not shown, because it may be a secret without its name.
+        let is_name = |name: &str| !name.is_empty() && !name.contains(char::is_whitespace);
+        match assignment.split_once('=').filter(|(name, _)| is_name(name)) {
+            Some((name, value)) => {
+                let at = self.report.add_source(format!("-var {name}"), Origin::Assignment);
+                self.set(name, value, at);
+            }
+            None => {
+                let flaw =
+                    Place::default().flaw("-var takes name=value, with no space before the =");
+                self.report.add_flaw(flaw);
+            }
+        }
+    }
+
+    fn read(&mut self, path: &Path) {
+        let format = match Format::of(path) {
+            Some(Format::Json) => Format::TerraformJson,
+            format => format.unwrap_or(Format::Tfvars),
+        };
+        let Some(file) = format.read(path, None, &mut self.report) else { return };
+        match file.entries() {
+            Some(entries) => self.values.extend(entries.clone()),
+            None if file.is_null() && format == Format::Yaml => {}
+            None => {
+                let message = format!("expected a map of variables, found {}", file.sort());
+                self.report.add_flaw(file.at.flaw(message));
+            }
+        }
+    }
+}
+
+fn automatic_files(directory: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let is_current = directory == Path::new(".") || directory == Path::new("");
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(if is_current { Path::new(".") } else { directory })? {
+        let name = entry?.file_name();
+        let rank = match &*name.to_string_lossy() {
+            "terraform.tfvars" => 0,
+            "terraform.tfvars.json" => 1,
+            name if name.starts_with("._") => continue,
+            name if name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json") => 2,
+            _ => continue,
+        };
+        found.push((rank, name));
+    }
+    found.sort();
+    let path = |name: OsString| if is_current { name.into() } else { directory.join(name) };
+    Ok(found.into_iter().map(|(_, name)| path(name)).collect())
+}
