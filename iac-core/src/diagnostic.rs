@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::secret::without_secrets;
 use crate::text::printable;
 
 /// Whether a [`Diagnostic`] stops the run.
@@ -148,6 +149,21 @@ impl Diagnostic {
     /// The Rust source or input file concerned.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub(crate) fn downgraded(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
+    /// Servers and backends quote what they were sent.
+    pub(crate) fn without_secrets(mut self, secrets: &[String]) -> Self {
+        self.summary = without_secrets(&self.summary, secrets);
+        self.detail = self.detail.map(|detail| without_secrets(&detail, secrets));
+        self
     }
 
     pub(crate) fn prefixed(mut self, prefix: &str) -> Self {

@@ -1,16 +1,109 @@
 //! Infrastructure as typed, testable Rust.
+//!
+//! A stack is a function that declares resources on a [`Scope`]. Hand it to [`cli::run`] for a
+//! program that plans and applies, to [`Engine`] to do that from your own code, or to
+//! [`testing::plan`] in a unit test.
+//!
+//! ```no_run
+//! use iac_core::prelude::*;
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Vars {
+//!     teams: Vec<String>,
+//! }
+//!
+//! fn stack(s: &Scope, vars: &Vars) -> Result<()> {
+//!     let suffixes = s.for_each("suffix", &vars.teams, |team, _| {
+//!         RandomId::builder().byte_length(4).prefix(format!("{team}-"))
+//!     });
+//!     s.output("names", suffixes.collect(|suffix| suffix.hex()));
+//!     Ok(())
+//! }
+//!
+//! fn main() -> ExitCode {
+//!     iac_core::cli::run(stack)
+//! }
+//! ```
+//!
+//! This crate knows no platform. Backends such as `pve-client` bring the resources, through the
+//! traits in [`backend`].
+//!
+//! # Features
+//!
+//! | Feature | Default | Brings |
+//! |---|---|---|
+//! | `cli` | yes | the command line, and `variables` |
+//! | `variables` | yes | tfvars and JSON inputs |
+//! | `yaml`, `toml`, `csv` | yes | those input formats |
+//! | `templates` | yes | `templatefile` |
+//! | `http` | no | the HTTP client that backends share |
 
+// The derive writes `::iac_core::..`, here as well.
+extern crate self as iac_core;
+
+mod address;
+pub mod backend;
+pub mod builtin;
+#[cfg(feature = "cli")]
+pub mod cli;
+mod data;
 mod diagnostic;
+mod diff;
+mod engine;
 mod error;
+mod event;
+mod execute;
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg(feature = "variables")]
 pub mod inputs;
+mod plan;
+mod read;
+mod render;
+mod schema;
 mod secret;
 mod size;
+mod stack;
+mod state;
+pub mod store;
+mod sync;
+pub mod testing;
 pub mod text;
+mod value;
 
+pub use address::{Address, Key};
+pub use data::FieldPath;
 pub use diagnostic::{Diagnostic, Location, Severity};
+pub use diff::{Effect, FieldChange};
+pub use engine::{Engine, Locked};
 pub use error::{Context, Error, Result};
+pub use event::{Event, Interrupt};
+pub use execute::Applied;
+pub use plan::{Action, Change, Drift, OutputChange, Plan, Reason, Summary};
+pub use schema::{Builder, Field, Holds, Missing, Planned, Reference, Set};
 pub use secret::Secret;
 pub use size::{GiB, MiB};
+pub use stack::{Alias, Dependency, Entry, Instances, Scope, Timeouts, Trigger};
+pub use state::{Output, State};
+pub use value::{IntoJson, IntoOptional, IntoValue, Plain, Value};
+
+/// What nearly every stack uses: `use iac_core::prelude::*`.
+pub mod prelude {
+    pub use std::process::ExitCode;
+
+    pub use indexmap::IndexMap;
+
+    pub use crate::Planned::{Known, Unknown, Unset};
+    pub use crate::builtin::{RandomId, TerraformData};
+    pub use crate::{
+        Context, Error, GiB, Instances, MiB, Result, Scope, Secret, Timeouts, Value, interpolate,
+    };
+}
+
+/// What the macros' output calls. It is not part of the API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::data::{BlockSpec, Data, FieldSpec, Shape, flags};
+    pub use crate::schema::{Config, RawRef, Reader, encode};
+    pub use crate::value::{Interpolation, Piece};
+}

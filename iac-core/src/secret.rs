@@ -8,6 +8,16 @@ use serde::de::{Deserialize, Deserializer, Visitor};
 /// The newtype name by which our deserializers know to keep a value out of their errors.
 pub(crate) const SERDE_NAME: &str = "$iac::Secret";
 
+pub(crate) const MASK: &str = "(sensitive value)";
+
+/// `text` with each of `secrets` masked, also where it stands quoted.
+pub(crate) fn without_secrets(text: &str, secrets: &[String]) -> String {
+    // Masking a letter or two would garble the message, and so give them away.
+    secrets.iter().filter(|secret| secret.len() > 3).fold(text.to_owned(), |text, secret| {
+        text.replace(&format!("{secret:?}"), MASK).replace(secret, MASK)
+    })
+}
+
 /// A password, token or key.
 ///
 /// It has no `Display` and no `Serialize`, and its `Debug` shows nothing. Use it as the type of a
@@ -41,7 +51,7 @@ impl From<&str> for Secret {
 
 impl<T> fmt::Debug for Secret<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("(sensitive value)")
+        f.write_str(MASK)
     }
 }
 

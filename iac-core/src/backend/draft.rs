@@ -1,0 +1,93 @@
+//! A declaration while its backend reviews it.
+
+use super::Reading;
+use super::erased::{Link, ResourceKind};
+use crate::data::{BlockSpec, Data, FieldSet};
+use crate::diff::{self, Baseline, Diff};
+use crate::{Diagnostic, Effect, Error, FieldPath};
+
+/// The object that a declaration is compared with.
+#[derive(Clone)]
+pub(crate) struct Prior {
+    pub object: Data,
+    pub managed: FieldSet,
+    pub ignored: Vec<FieldPath>,
+}
+
+impl Prior {
+    pub(crate) fn baseline(&self) -> Baseline<'_> {
+        Baseline { object: &self.object, managed: &self.managed, ignored: &self.ignored }
+    }
+}
+
+/// Something that only one resource on a platform may have.
+#[derive(Clone, Debug)]
+pub(crate) struct Claim {
+    pub field: Option<FieldPath>,
+    pub what: String,
+}
+
+pub(crate) struct Draft {
+    pub spec: &'static BlockSpec,
+    pub reading: Reading,
+    pub config: Data,
+    pub prior: Option<Prior>,
+    pub effects: Vec<(FieldPath, Effect)>,
+    pub notes: Vec<(FieldPath, String)>,
+    pub claims: Vec<Claim>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Errors that fall away if the same plan deletes the object with this identity.
+    pub occupied: Vec<Diagnostic>,
+}
+
+impl Draft {
+    pub(crate) fn new(
+        spec: &'static BlockSpec,
+        reading: Reading,
+        mut config: Data,
+        prior: Option<Prior>,
+    ) -> Self {
+        if let Some(prior) = &prior {
+            diff::drop_ignored(spec, &mut config, prior.baseline());
+        }
+        Self {
+            spec,
+            reading,
+            config,
+            prior,
+            effects: Vec::new(),
+            notes: Vec::new(),
+            claims: Vec::new(),
+            diagnostics: Vec::new(),
+            occupied: Vec::new(),
+        }
+    }
+
+    /// Has the backend review the draft, with the platform's facts if there is a link to it.
+    pub(crate) async fn reviewed(mut self, kind: &dyn ResourceKind, link: Option<&Link>) -> Self {
+        let secrets = self.config.secrets();
+        let outcome = match (kind.review(&mut self), link) {
+            (Ok(()), Some(link)) => kind.check(&mut self, link).await,
+            (outcome, _) => outcome,
+        };
+        self.diagnostics.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));
+        for list in [&mut self.diagnostics, &mut self.occupied] {
+            *list = list.drain(..).map(|problem| problem.without_secrets(&secrets)).collect();
+        }
+        self
+    }
+
+    pub(crate) fn diff(&self) -> Diff {
+        let mut diff =
+            diff::compare(self.spec, &self.config, self.prior.as_ref().map(Prior::baseline));
+        for change in &mut diff.changes {
+            if let Some((_, effect)) = self.effects.iter().rfind(|(path, _)| change.path.is(path)) {
+                change.effect = *effect;
+            }
+            if let Some((_, note)) = self.notes.iter().rfind(|(path, _)| change.path.is(path)) {
+                change.note = Some(note.clone());
+            }
+        }
+        diff
+    }
+}

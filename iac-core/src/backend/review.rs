@@ -1,0 +1,116 @@
+//! A backend's say in the plan of one resource.
+
+use std::fmt;
+
+use super::{Claim, Draft};
+use crate::data::Data;
+use crate::schema::Attribute;
+use crate::{Address, Diagnostic, Effect, Error, Field, FieldChange, FieldPath};
+
+/// Lets a backend validate a declaration, fill in what it can foresee, and say what changes do.
+///
+/// A change that replaces the object is reviewed a second time, as a creation.
+pub struct Review<'a, R> {
+    pub(crate) draft: &'a mut Draft,
+    pub(crate) prior: Option<&'a R>,
+}
+
+impl<'a, R> Review<'a, R> {
+    /// The resource's address.
+    pub fn address(&self) -> &Address {
+        self.draft.reading.address()
+    }
+
+    /// The object as it is now, or `None` if it is to be created.
+    pub fn prior(&self) -> Option<&'a R> {
+        self.prior
+    }
+
+    /// Whether the stack refers to `field`.
+    pub fn wants(&self, field: impl Into<FieldPath>) -> bool {
+        self.draft.reading.wants(field)
+    }
+
+    /// What would change, as the review stands. It is empty for a creation.
+    pub fn changes(&self) -> Vec<FieldChange> {
+        self.draft.diff().changes
+    }
+
+    /// Fails the plan. Name the value, and say what to write instead.
+    pub fn error(&mut self, field: impl Into<FieldPath>, error: impl Into<Error>) {
+        self.draft.diagnostics.extend(located(field.into(), error.into()));
+    }
+
+    /// Adds a warning to the plan.
+    pub fn warn(&mut self, field: impl Into<FieldPath>, warning: impl Into<String>) {
+        self.draft.diagnostics.push(Diagnostic::warning(warning).with_field(field.into()));
+    }
+
+    /// Fails the plan because an object with this one's `identity` exists, unless the same plan
+    /// deletes that object first.
+    pub fn occupied(&mut self, field: impl Into<FieldPath>, error: impl Into<Error>) {
+        self.draft.occupied.extend(located(field.into(), error.into()));
+    }
+
+    /// Fails the plan if anything else on the platform claims the same, such as "the address
+    /// 192.0.2.1".
+    pub fn claim(&mut self, field: impl Into<FieldPath>, what: impl Into<String>) {
+        self.draft.claims.push(Claim { field: Some(field.into()), what: what.into() });
+    }
+
+    /// Puts `value` in a field, to normalise an input or to foresee an output.
+    ///
+    /// An output that differs from the existing one makes an update.
+    pub fn set<T: Attribute>(&mut self, field: Field<R, T>, value: T) {
+        let path = field.into();
+        match value.to_data() {
+            Ok(Data::Known(json)) if self.get(&path).is_secret() => {
+                self.put(&path, Data::Secret(json))
+            }
+            Ok(data) => self.put(&path, data),
+            Err(error) => self.error(path, error),
+        }
+    }
+
+    /// Says that a field is known only after apply. For an existing object that makes an update.
+    pub fn set_unknown<T>(&mut self, field: Field<R, T>) {
+        self.put(&field.into(), Data::UNKNOWN);
+    }
+
+    /// Makes one field hold what another does, even if that is unknown, secret or nothing.
+    pub fn copy<T>(&mut self, from: Field<R, T>, to: Field<R, T>) {
+        let data = self.get(&from.into());
+        self.put(&to.into(), if data.is_absent() { Data::Null } else { data });
+    }
+
+    /// Says what a change of `field` does, where that differs from the field's attributes.
+    pub fn effect(&mut self, field: impl Into<FieldPath>, effect: Effect) {
+        self.draft.effects.push((field.into(), effect));
+    }
+
+    /// Adds a few words to the plan's line for `field`, if it changes.
+    pub fn note(&mut self, field: impl Into<FieldPath>, note: impl Into<String>) {
+        self.draft.notes.push((field.into(), note.into()));
+    }
+
+    fn get(&self, path: &FieldPath) -> Data {
+        self.draft.config.at(self.draft.spec, &path.0).cloned().unwrap_or_default()
+    }
+
+    fn put(&mut self, path: &FieldPath, data: Data) {
+        match self.draft.config.at_mut(self.draft.spec, &path.0) {
+            Some(slot) => *slot = data,
+            None => self.error(path, "the backend set a field of a block that is not declared"),
+        }
+    }
+}
+
+fn located(field: FieldPath, error: Error) -> Vec<Diagnostic> {
+    error.map(|problem| problem.with_field(&field)).into_diagnostics()
+}
+
+impl<R> fmt::Debug for Review<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Review").field("address", self.address()).finish_non_exhaustive()
+    }
+}

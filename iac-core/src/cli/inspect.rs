@@ -1,0 +1,78 @@
+//! `output`, `show` and `state`.
+
+use serde_json::Value as Json;
+
+use super::arguments::Inspection;
+use super::console::Console;
+use crate::address::Target;
+use crate::text::printable;
+use crate::{Diagnostic, Engine, Error, Result, State, render};
+
+pub(super) async fn run(engine: &Engine, what: Inspection, console: Console) -> Result<()> {
+    let text = match what {
+        Inspection::Output { name, json, raw } => {
+            output(&engine.state().await?, name.as_deref(), json, raw, console)?
+        }
+        Inspection::Show => match render::state(&engine.state().await?, console.colour) {
+            text if text.is_empty() => "The state is empty.\n".to_owned(),
+            text => text,
+        },
+        Inspection::StateList(filters) => list(&engine.state().await?, &filters)?,
+        Inspection::StateRemove(addresses) => {
+            let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
+            let removed = engine.remove_from_state(&addresses).await?;
+            removed.iter().map(|address| format!("Removed {address}\n")).collect()
+        }
+    };
+    console.answer(text)
+}
+
+fn output(
+    state: &State,
+    name: Option<&str>,
+    json: bool,
+    raw: bool,
+    console: Console,
+) -> Result<String> {
+    let Some(name) = name else {
+        if json {
+            let all = state.outputs().map(|output| Ok((output.name(), output.to_json()?)));
+            return Ok(format!("{:#}\n", all.collect::<Result<Json>>()?));
+        }
+        if state.outputs().next().is_none() {
+            return Ok(console.warning(
+                &Diagnostic::warning("state has no outputs").with_detail("Declare one, and apply."),
+            ));
+        }
+        return Ok(render::outputs(state));
+    };
+    match state.output(name)?.value()? {
+        value if json => Ok(format!("{value}\n")),
+        value if !raw => Ok(format!("{}\n", render::literal(&value))),
+        Json::String(text) => Ok(text),
+        Json::Array(_) | Json::Object(_) => {
+            Err(Error::new(format!("-raw cannot print {name}, which is a collection"))
+                .with_detail("Use -json."))
+        }
+        scalar => Ok(scalar.to_string()),
+    }
+}
+
+fn list(state: &State, filters: &[String]) -> Result<String> {
+    if state.serial() == 0 && state.addresses().is_empty() {
+        return Err(Error::new("there is no state here")
+            .with_detail("Apply first, or name its folder with -chdir."));
+    }
+    let filters: Vec<Target> =
+        filters.iter().map(|filter| filter.parse()).collect::<Result<_>>()?;
+    let mut addresses = state.addresses();
+    if let Some(unmatched) =
+        filters.iter().find(|filter| !addresses.iter().any(|address| filter.contains(address)))
+    {
+        return Err(format!("state has nothing at {}", unmatched.as_str()).into());
+    }
+    addresses.retain(|address| {
+        filters.is_empty() || filters.iter().any(|filter| filter.contains(address))
+    });
+    Ok(addresses.iter().map(|address| format!("{}\n", printable(address.as_str()))).collect())
+}

@@ -1,0 +1,99 @@
+//! Carries a plan out, and records everything that happens.
+
+mod order;
+mod queue;
+mod recorder;
+mod scheduler;
+mod task;
+mod worker;
+
+use std::io::Write;
+use std::path::Path;
+
+use self::recorder::Recorder;
+use self::scheduler::Scheduler;
+use crate::event::{Interrupt, Listeners};
+use crate::plan::Plan;
+use crate::state::State;
+use crate::store::{Lease, private};
+use crate::{Diagnostic, Error, Result, Summary};
+
+/// What a successful apply did.
+#[derive(Clone, Debug)]
+pub struct Applied {
+    summary: Summary,
+    state: State,
+}
+
+impl Applied {
+    /// How many objects were added, changed, destroyed and forgotten.
+    pub fn summary(&self) -> Summary {
+        self.summary
+    }
+
+    /// The state afterwards, with the outputs.
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+}
+
+pub(crate) struct Settings<'a> {
+    pub parallelism: usize,
+    pub listeners: &'a Listeners,
+    pub interrupt: &'a Interrupt,
+    pub recovery_file: &'a Path,
+}
+
+/// Fails if the plan's changes cannot be put in any order, so that planning reports it.
+pub(crate) fn check_order(plan: &Plan) -> Result<()> {
+    if plan.changes().any(|change| change.action().deletes()) {
+        order::order(plan).map(drop)
+    } else {
+        Ok(())
+    }
+}
+
+/// `has_journal` says whether an interrupted run has left one in the store.
+pub(crate) async fn apply(
+    plan: Plan,
+    lease: &mut dyn Lease,
+    has_journal: bool,
+    settings: &Settings<'_>,
+) -> Result<Applied> {
+    let order = order::order(&plan)?;
+    let recorder = Recorder::new(State::clone(&plan.state));
+    if has_journal {
+        recorder.write_snapshot(lease).await?;
+    }
+    let work = async {
+        let outcome = Scheduler::new(plan, order, recorder.clone(), settings).run().await;
+        recorder.close();
+        outcome
+    };
+    let ((summary, mut problems), ()) = tokio::join!(work, recorder.write_until_closed(lease));
+    let state = recorder.with_state(State::clone);
+    if let Some(failure) = recorder.failure() {
+        problems.extend(rescue(state.clone(), failure, settings.recovery_file));
+    }
+    Error::check(problems).map(|()| Applied { summary, state })
+}
+
+/// Writes what the store would not take to a local file.
+fn rescue(mut state: State, failure: Error, file: &Path) -> Vec<Diagnostic> {
+    state.serial += 1;
+    let written = state.encode().and_then(|bytes| {
+        let mut file = private().write(true).create(true).truncate(true).open(file)?;
+        file.write_all(&bytes)?;
+        Ok(file.sync_all()?)
+    });
+    let file = file.display();
+    let fate = match written {
+        Ok(()) => format!("The whole state is saved in {file}."),
+        Err(error) => format!("Saving it in {file} failed as well: {error}."),
+    };
+    let detail = format!(
+        "No request was sent after that. {fate}\nEach operation that began is noted in the store, so if \
+         that is intact, the next apply carries on from it."
+    );
+    failure.with_detail(detail).into_diagnostics()
+}

@@ -1,0 +1,233 @@
+//! The steps of an apply, and which waits for which.
+
+use std::collections::HashMap;
+
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use crate::plan::{Action, Change, Identity, Plan};
+use crate::stack::{Graph, NodeKind};
+use crate::{Address, Error, Result};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    /// Brings a node of the graph about.
+    Declare { node: usize, change: Option<usize> },
+    /// Deletes the existing object of a change, if there is one to delete.
+    Remove { change: usize },
+    /// Only waits, so that many before many takes few edges.
+    Barrier,
+}
+
+/// How much an edge matters. Where edges form a cycle, the weakest in it give way.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    /// Destroy an object only once what its replacement needs is there.
+    Caution,
+    /// Update a dependant before deleting what it used to refer to.
+    Release,
+    /// Delete a dependant first. Dependencies in state may come from different applies.
+    Recorded,
+    Required,
+}
+
+pub(super) struct Order {
+    pub steps: Vec<Step>,
+    /// By step: those that wait for it.
+    pub followers: Vec<Vec<usize>>,
+    /// By node: what state is to record as its dependencies.
+    pub dependencies: Vec<Vec<Address>>,
+}
+
+/// Removals of one address or resource, by whether they make room for a replacement.
+type Removals<'a> = HashMap<(&'a str, bool), Vec<usize>>;
+
+struct Builder<'a> {
+    plan: &'a Plan,
+    steps: Vec<Step>,
+    edges: Vec<(usize, usize, Strength)>,
+    /// By change.
+    removal_of: Vec<Option<usize>>,
+    dependencies: Vec<Vec<Address>>,
+}
+
+pub(super) fn order(plan: &Plan) -> Result<Order> {
+    let nodes = if plan.is_destroy { 0 } else { plan.graph.nodes.len() };
+    let mut builder = Builder {
+        plan,
+        steps: (0..nodes).map(|node| Step::Declare { node, change: None }).collect(),
+        edges: Vec::new(),
+        removal_of: vec![None; plan.resources.len()],
+        dependencies: recorded_dependencies(&plan.graph),
+    };
+    for (index, node) in plan.graph.nodes.iter().enumerate().take(nodes) {
+        builder.edges.extend(node.after.iter().map(|first| (*first, index, Strength::Required)));
+    }
+    for (index, change) in plan.resources.iter().enumerate() {
+        builder.add_change(index, change);
+    }
+    if builder.removal_of.iter().any(Option::is_some) {
+        builder.order_by_recorded_dependencies();
+        builder.order_by_identity();
+        builder.break_cycles()?;
+    }
+    let mut followers = vec![Vec::new(); builder.steps.len()];
+    builder.edges.iter().for_each(|(first, then, _)| followers[*first].push(*then));
+    Ok(Order { steps: builder.steps, followers, dependencies: builder.dependencies })
+}
+
+/// State holds no data sources, so a dependency on one becomes one on what it depends on.
+fn recorded_dependencies(graph: &Graph) -> Vec<Vec<Address>> {
+    let mut all: Vec<Vec<Address>> = Vec::with_capacity(graph.nodes.len());
+    for node in &graph.nodes {
+        let mut own = Vec::new();
+        for index in node.after.iter().filter(|_| !matches!(node.kind, NodeKind::Group)) {
+            match graph.nodes[*index].kind {
+                NodeKind::Lookup(_) => own.extend_from_slice(&all[*index]),
+                _ => own.push(graph.nodes[*index].address().clone()),
+            }
+        }
+        own.sort();
+        own.dedup();
+        all.push(own);
+    }
+    all
+}
+
+impl<'a> Builder<'a> {
+    fn push(&mut self, step: Step) -> usize {
+        self.steps.push(step);
+        self.steps.len() - 1
+    }
+
+    fn add_change(&mut self, index: usize, change: &Change) {
+        let node = change.desired.as_ref().map(|desired| desired.node);
+        if let Some(node) = node {
+            self.steps[node] = Step::Declare { node, change: Some(index) };
+        }
+        if node.is_some() && !change.action.replaces() {
+            return;
+        }
+        let removal = self.push(Step::Remove { change: index });
+        self.removal_of[index] = Some(removal);
+        match node {
+            Some(node) if change.action == Action::Replace => {
+                self.edges.push((removal, node, Strength::Required));
+                let needed = &self.plan.graph.nodes[node].after;
+                self.edges.extend(needed.iter().map(|first| (*first, removal, Strength::Caution)));
+            }
+            Some(node) => self.edges.push((node, removal, Strength::Required)),
+            None if self.plan.is_destroy => {}
+            None => {
+                let successor = self.plan.graph.by_address.get(change.address());
+                self.edges.extend(successor.map(|node| (*node, removal, Strength::Release)));
+            }
+        }
+    }
+
+    fn removals(&self) -> Removals<'a> {
+        let mut removals = Removals::new();
+        for (change, removal) in self.plan.resources.iter().zip(&self.removal_of) {
+            let (Some(removal), address) = (removal, change.address()) else { continue };
+            let makes_room = change.action == Action::Replace;
+            for name in
+                address.key().map(|_| address.resource()).into_iter().chain([address.as_str()])
+            {
+                removals.entry((name, makes_room)).or_default().push(*removal);
+            }
+        }
+        removals
+    }
+
+    fn order_by_recorded_dependencies(&mut self) {
+        let removals = self.removals();
+        let mut barriers = HashMap::new();
+        for (index, change) in self.plan.resources.iter().enumerate() {
+            let recorded = change.existing.iter().flat_map(|existing| &existing.notes.dependencies);
+            for (dependency, makes_room) in
+                recorded.flat_map(|address| [(address, false), (address, true)])
+            {
+                let key = (dependency.as_str(), makes_room);
+                let Some(targets) = removals.get(&key) else { continue };
+                let barrier = *barriers.entry(key).or_insert_with(|| {
+                    let barrier = self.push(Step::Barrier);
+                    self.edges.extend(
+                        targets.iter().map(|target| (barrier, *target, Strength::Required)),
+                    );
+                    barrier
+                });
+                self.edges
+                    .extend(self.removal_of[index].map(|own| (own, barrier, Strength::Recorded)));
+                if let Some(desired) = change.desired.as_ref().filter(|_| !change.action.replaces())
+                    && !(makes_room
+                        && self.dependencies[desired.node].binary_search(dependency).is_ok())
+                {
+                    self.edges.push((desired.node, barrier, Strength::Release));
+                }
+            }
+        }
+    }
+
+    fn order_by_identity(&mut self) {
+        let removed = self.plan.resources.iter().zip(&self.removal_of);
+        let freed: HashMap<Identity, usize> = removed
+            .filter_map(|(change, removal)| {
+                Some((*removal)?).zip(change.existing.as_ref()?.identity())
+            })
+            .map(|(removal, identity)| (identity, removal))
+            .collect();
+        for change in self.plan.resources.iter().filter(|change| change.action.creates()) {
+            let heir = change.desired.as_ref().and_then(|desired| {
+                let declared = self.plan.graph.nodes[desired.node].declared()?;
+                let identity = Identity::of(
+                    self.plan.links.get(&declared.provider),
+                    declared.kind,
+                    &desired.after,
+                )?;
+                Some((*freed.get(&identity)?, desired.node, Strength::Required))
+            });
+            self.edges.extend(heir);
+        }
+    }
+
+    fn break_cycles(&mut self) -> Result<()> {
+        for weakest in
+            [Strength::Caution, Strength::Release, Strength::Recorded, Strength::Required]
+        {
+            let mut graph = DiGraph::<(), ()>::with_capacity(self.steps.len(), self.edges.len());
+            self.steps.iter().for_each(|_| _ = graph.add_node(()));
+            graph.extend_with_edges(
+                self.edges.iter().map(|(a, b, _)| (NodeIndex::new(*a), NodeIndex::new(*b))),
+            );
+            let components = kosaraju_scc(&graph);
+            let mut component_of = vec![0; self.steps.len()];
+            for (number, members) in components.iter().enumerate() {
+                members.iter().for_each(|step| component_of[step.index()] = number);
+            }
+            let Some(cycle) = components.iter().find(|members| members.len() > 1) else {
+                return Ok(());
+            };
+            if weakest == Strength::Required {
+                return Err(self.cycle_error(cycle));
+            }
+            self.edges.retain(|(a, b, strength)| {
+                *strength > weakest || component_of[*a] != component_of[*b]
+            });
+        }
+        Ok(())
+    }
+
+    fn cycle_error(&self, cycle: &[NodeIndex]) -> Error {
+        let mut names: Vec<&str> = (cycle.iter())
+            .filter_map(|step| match self.steps[step.index()] {
+                Step::Declare { node, .. } => Some(self.plan.graph.nodes[node].address().as_str()),
+                Step::Remove { change } => Some(self.plan.resources[change].address().as_str()),
+                Step::Barrier => None,
+            })
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        Error::new(format!("these changes would each have to come first: {}", names.join(", ")))
+            .with_detail("Make them in two applies, or without `create_before_destroy`.")
+    }
+}

@@ -1,0 +1,137 @@
+//! Keeps state during an apply, and makes its changes durable in groups.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::{Notify, watch};
+
+use crate::state::{Record, State, journal};
+use crate::store::Lease;
+use crate::sync::lock;
+use crate::{Error, Result};
+
+struct Books {
+    state: State,
+    unwritten: Vec<u8>,
+    /// Counts the transactions so far.
+    entered: u64,
+    closing: bool,
+}
+
+#[derive(Clone, Default)]
+struct Progress {
+    durable: u64,
+    failure: Option<Error>,
+}
+
+pub(super) struct Recorder {
+    books: Mutex<Books>,
+    wake: Notify,
+    progress: watch::Sender<Progress>,
+}
+
+impl Recorder {
+    pub(super) fn new(state: State) -> Arc<Self> {
+        Arc::new(Self {
+            books: Mutex::new(Books { state, unwritten: Vec::new(), entered: 0, closing: false }),
+            wake: Notify::new(),
+            progress: watch::Sender::default(),
+        })
+    }
+
+    pub(super) fn with_state<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        look(&lock(&self.books).state)
+    }
+
+    /// Enters one transaction. It becomes durable soon, and before any later one.
+    pub(super) fn record(&self, mut records: Vec<Record>) {
+        let mut books = lock(&self.books);
+        records.retain(|record| {
+            let is_news = !books.state.holds(record);
+            books.state.apply(record.clone());
+            is_news
+        });
+        if records.is_empty() {
+            return;
+        }
+        match journal::transaction(&records) {
+            Ok(line) => books.unwritten.extend(line),
+            Err(error) => self.fail(error),
+        }
+        books.entered += 1;
+        self.wake.notify_one();
+    }
+
+    /// Waits until all that has been entered is durable.
+    pub(super) async fn flush(&self) -> Result<()> {
+        let entered = lock(&self.books).entered;
+        let mut updates = self.progress.subscribe();
+        let _ = updates.wait_for(|now| now.durable >= entered || now.failure.is_some()).await;
+        self.failure().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn failure(&self) -> Option<Error> {
+        self.progress.borrow().failure.clone()
+    }
+
+    /// Lets [`write_until_closed`](Self::write_until_closed) finish.
+    pub(super) fn close(&self) {
+        lock(&self.books).closing = true;
+        self.wake.notify_one();
+    }
+
+    /// Folds a journal that an interrupted run left, so that this run's starts clean.
+    pub(super) async fn write_snapshot(&self, lease: &mut dyn Lease) -> Result<u64> {
+        let (snapshot, entered) = {
+            let mut books = lock(&self.books);
+            books.state.serial += 1;
+            books.unwritten.clear();
+            (books.state.encode()?, books.entered)
+        };
+        lease.write(snapshot).await.map(|()| entered)
+    }
+
+    pub(super) async fn write_until_closed(&self, lease: &mut dyn Lease) {
+        if let Err(error) = self.write_all(lease).await {
+            self.fail(error);
+        }
+    }
+
+    async fn write_all(&self, lease: &mut dyn Lease) -> Result<()> {
+        let (mut durable, mut has_journal) = (0, false);
+        loop {
+            let (entered, closing, has_snapshot) = {
+                let books = lock(&self.books);
+                (books.entered, books.closing, books.state.serial > 0)
+            };
+            if entered == durable && closing {
+                break;
+            } else if entered == durable {
+                self.wake.notified().await;
+            } else if has_snapshot && lease.can_append() {
+                durable = self.append(lease, !has_journal).await?;
+                has_journal = true;
+            } else {
+                durable = self.write_snapshot(lease).await?;
+            }
+            self.progress.send_modify(|progress| progress.durable = durable);
+        }
+        if has_journal {
+            self.write_snapshot(lease).await?;
+        }
+        Ok(())
+    }
+
+    async fn append(&self, lease: &mut dyn Lease, is_first: bool) -> Result<u64> {
+        let (lines, entered) = {
+            let mut books = lock(&self.books);
+            let mut lines = if is_first { journal::header(&books.state)? } else { Vec::new() };
+            lines.append(&mut books.unwritten);
+            (lines, books.entered)
+        };
+        lease.append(lines).await.map(|()| entered)
+    }
+
+    fn fail(&self, error: Error) {
+        self.progress.send_modify(|progress| _ = progress.failure.get_or_insert(error));
+    }
+}

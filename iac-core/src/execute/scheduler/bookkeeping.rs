@@ -1,0 +1,137 @@
+//! What an apply records without touching a platform.
+
+use std::sync::Arc;
+
+use super::Scheduler;
+use crate::data::{Data, FieldSet};
+use crate::execute::order::Step;
+use crate::execute::task::object;
+use crate::plan::{Action, Change, evaluate_output};
+use crate::stack::{Declared, Graph, Node, OutputNode};
+use crate::state::{Notes, Record, StoredOutput};
+use crate::{Context, Result};
+
+impl Scheduler {
+    /// The node and the change that `step` brings about.
+    pub(super) fn declaration<'g>(
+        &self,
+        graph: &'g Graph,
+        step: usize,
+    ) -> Result<(&'g Node, &'g Declared, usize)> {
+        let found = match self.order.steps[step] {
+            Step::Declare { node, change } => {
+                graph.nodes[node].declared().zip(change).map(|(d, c)| (&graph.nodes[node], d, c))
+            }
+            _ => None,
+        };
+        found.context("this step declares no resource, which is a fault in iac-core")
+    }
+
+    /// Records moves, what was forgotten or found gone, and what the refresh saw, all at once.
+    pub(super) fn record_observations(&mut self) -> Result<()> {
+        let (mut removed, mut put) = (Vec::new(), Vec::new());
+        for change in self.changes.iter() {
+            let Some(existing) = &change.existing else { continue };
+            let present = existing.now.as_ref().zip(existing.link.as_ref());
+            if present.is_none() || existing.stored_as != change.id {
+                removed.push(Record::Remove(existing.stored_as.clone()));
+            }
+            self.summary.forget += usize::from(change.action == Action::Forget);
+            let Some((now, link)) = present else { continue };
+            let mut notes = existing.notes.clone();
+            notes.prevent_destroy = change.protection.unwrap_or(notes.prevent_destroy);
+            // What is declared has the declared secrecy, which a value read back lacks.
+            let kept = change.desired.as_ref().filter(|_| change.action == Action::Keep);
+            let data = kept.map_or(now, |desired| &desired.after);
+            put.push(Record::Put(
+                change.id.clone(),
+                object(&change.id, existing.kind, link, data, notes, &self.vault)?,
+            ));
+        }
+        removed.append(&mut put);
+        self.shared.recorder.record(removed);
+        Ok(())
+    }
+
+    /// The notes that a declared resource has once its step has succeeded.
+    pub(super) fn declared_notes(&self, step: usize, managed: FieldSet) -> Result<Notes> {
+        let (node, declared, change) = self.declaration(&self.graph, step)?;
+        let desired = self.changes[change].desired.as_ref();
+        Ok(Notes {
+            managed,
+            dependencies: self.order.dependencies[node.handle.index()].clone(),
+            prevent_destroy: declared.options.prevent_destroy,
+            create_before_destroy: desired.is_some_and(|desired| desired.create_before_destroy),
+            triggers: self
+                .outcomes
+                .fingerprints(&declared.options.triggers, &self.vault)?
+                .into_iter()
+                .flatten()
+                .collect(),
+            ..Notes::default()
+        })
+    }
+
+    /// Brings the notes of an object that needs no operation up to date.
+    pub(super) fn keep(
+        &mut self,
+        step: usize,
+        change: &Change,
+        after: &Arc<Data>,
+        managed: FieldSet,
+    ) -> Result<()> {
+        let (node, declared, _) = self.declaration(&self.graph, step)?;
+        let revision =
+            change.existing.as_ref().map(|old| old.notes.revision.clone()).unwrap_or_default();
+        let notes = Notes { revision: revision.clone(), ..self.declared_notes(step, managed)? };
+        let kept = object(
+            &change.id,
+            declared.kind,
+            &self.link(&declared.provider)?,
+            after,
+            notes,
+            &self.vault,
+        )?;
+        self.shared.recorder.record(vec![Record::Put(change.id.clone(), kept)]);
+        self.outcomes.set(node.handle.index(), Some(after.clone()), Some(revision));
+        self.succeed(step);
+        Ok(())
+    }
+
+    /// Records each output whose sources have all succeeded. The others stay as they were.
+    pub(super) fn record_outputs(&mut self) {
+        let mut outputs = self.shared.recorder.with_state(|state| state.outputs.clone());
+        if !self.is_destroy {
+            outputs.retain(|name, _| self.graph.outputs.contains_key(name));
+        } else if !self.succeeded.contains(&false) {
+            outputs.clear();
+        }
+        for (name, output) in self.graph.outputs.iter().filter(|_| !self.is_destroy) {
+            let sources = output.value.value.dependencies().handles();
+            if !sources.iter().all(|source| self.succeeded[source.index()]) {
+                continue;
+            }
+            match self.new_output(name, output) {
+                Ok(None) => {}
+                Ok(Some(stored)) if stored.value.is_null() => drop(outputs.remove(name)),
+                Ok(Some(stored)) => drop(outputs.insert(name.clone(), stored)),
+                Err(error) => self.problems.extend(error.into_diagnostics()),
+            }
+        }
+        self.shared.recorder.record(vec![Record::Outputs(outputs)]);
+    }
+
+    /// `None` if state holds it already.
+    fn new_output(&self, name: &str, output: &OutputNode) -> Result<Option<StoredOutput>> {
+        let (value, is_stored) = self
+            .shared
+            .recorder
+            .with_state(|state| evaluate_output(name, output, &self.outcomes, state))?;
+        let json = match &value {
+            _ if is_stored => return Ok(None),
+            Data::Secret(secret) if self.vault.can_encrypt() => self.vault.seal(secret)?,
+            value => value.json().cloned().unwrap_or_default(),
+        };
+        Ok(Some(StoredOutput::new(json, output.sensitive)))
+    }
+}

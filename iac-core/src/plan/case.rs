@@ -1,0 +1,161 @@
+//! The decision about one declared resource.
+
+use std::sync::Arc;
+
+use super::{Action, Change, Desired, Existing, Identity, Reason};
+use crate::backend::erased::Link;
+use crate::backend::{Claim, Draft, Prior, Reading};
+use crate::data::Data;
+use crate::diff::Diff;
+use crate::stack::{Declared, Node};
+use crate::state::{ObjectId, Vault};
+use crate::{Diagnostic, Effect, FieldChange};
+
+/// A declaration with its values filled in, on its way through the backend's review.
+pub(crate) struct Case<'a> {
+    pub node: &'a Node,
+    pub declared: &'a Declared,
+    /// `None` offline, and where the platform could not be reached.
+    pub link: Option<&'a Link>,
+    pub(super) config: Data,
+    pub(super) existing: Option<Arc<Existing>>,
+    /// Why an existing object has to be replaced.
+    pub(super) reasons: Vec<Reason>,
+    pub(super) create_before_destroy: bool,
+    pub(super) problems: Vec<Diagnostic>,
+}
+
+pub(crate) struct Verdict {
+    pub change: Change,
+    pub claims: Vec<Claim>,
+    pub problems: Vec<Diagnostic>,
+    pub occupied: Vec<Diagnostic>,
+}
+
+impl Case<'_> {
+    pub(crate) fn reading(node: &Node) -> Reading {
+        Reading { address: node.address().clone(), wanted: node.handle.wanted() }
+    }
+
+    /// The existing object, with the secrets that are still declared in place of their digests.
+    pub(crate) fn prior(
+        existing: &Existing,
+        declared: &Declared,
+        config: &Data,
+        vault: &Vault,
+    ) -> Option<Prior> {
+        let (info, mut object) = (existing.kind.info(), existing.now.clone()?);
+        vault.recognise(info.spec, &mut object, config);
+        let ignored = declared.options.ignored_in(info.name);
+        Some(Prior { object, managed: existing.notes.managed.clone(), ignored })
+    }
+
+    /// The declaration as an update, if there is an object to update.
+    pub(crate) fn as_update(&self, vault: &Vault) -> Option<Draft> {
+        let prior = Self::prior(self.existing.as_ref()?, self.declared, &self.config, vault)?;
+        Some(self.draft(Some(prior)))
+    }
+
+    pub(crate) fn as_creation(&self) -> Draft {
+        self.draft(None)
+    }
+
+    /// Whether the reviewed update can be made in place.
+    pub(crate) fn allows_update(&mut self, diff: &Diff) -> bool {
+        let forcing = diff.changes.iter().filter(|change| change.effect == Effect::Replace);
+        self.reasons.extend(forcing.map(|change| Reason::Field(change.path.clone())));
+        self.reasons.is_empty()
+    }
+
+    pub(crate) fn update(mut self, draft: Draft, mut diff: Diff) -> Verdict {
+        self.problems.extend(diff.too_late.iter().map(|path| {
+            Diagnostic::warning(
+                "this field is used only at creation, so its new value changes nothing",
+            )
+            .with_field(path)
+            .with_detail("To rebuild from it, use `replace_triggered_by`.")
+        }));
+        if self.existing.as_ref().is_some_and(|existing| existing.notes.unfinished) {
+            self.reasons.push(Reason::Unfinished);
+        }
+        let fields = std::mem::take(&mut diff.changes);
+        let is_idle = fields.is_empty() && self.reasons.is_empty();
+        self.verdict(if is_idle { Action::Keep } else { Action::Update }, fields, draft, diff)
+    }
+
+    /// `fields` is how the existing object, if there is one, differs.
+    pub(crate) fn create(mut self, draft: Draft, fields: Vec<FieldChange>) -> Verdict {
+        let diff = draft.diff();
+        let old = self.existing.as_ref().filter(|existing| existing.now.is_some());
+        let action = match old {
+            None => Action::Create,
+            Some(_) if self.create_before_destroy => Action::ReplaceCreatingFirst,
+            Some(_) => Action::Replace,
+        };
+        if action == Action::ReplaceCreatingFirst
+            && let Some(identity) = Identity::of(self.link, self.declared.kind, &diff.after)
+            && old.and_then(|old| old.identity()).as_ref() == Some(&identity)
+        {
+            let source = if self.declared.options.create_before_destroy {
+                "it"
+            } else {
+                "something that depends on it"
+            };
+            self.problems.push(
+                Diagnostic::error(format!(
+                    "the replacement cannot be created first, because both objects would have {}",
+                    identity.fields
+                ))
+                .with_detail(format!(
+                    "Change that as well, or take `create_before_destroy` off {source}."
+                )),
+            );
+        }
+        self.verdict(action, fields, draft, diff)
+    }
+
+    fn draft(&self, prior: Option<Prior>) -> Draft {
+        Draft::new(
+            self.declared.kind.info().spec,
+            Self::reading(self.node),
+            self.config.clone(),
+            prior,
+        )
+    }
+
+    fn verdict(
+        mut self,
+        action: Action,
+        fields: Vec<FieldChange>,
+        draft: Draft,
+        diff: Diff,
+    ) -> Verdict {
+        let protected = self.declared.options.prevent_destroy;
+        let stays = self.existing.as_ref().filter(|_| !action.creates());
+        let mut claims = draft.claims;
+        claims.extend(
+            Identity::of(self.link, self.declared.kind, &diff.after)
+                .map(|identity| identity.claim()),
+        );
+        self.problems.extend(draft.diagnostics);
+        let change = Change {
+            id: ObjectId::current(self.node.address().clone()),
+            spec: draft.spec,
+            action,
+            reasons: if action == Action::Create { Vec::new() } else { self.reasons },
+            fields,
+            protection: stays
+                .filter(|old| old.notes.prevent_destroy != protected)
+                .map(|_| protected),
+            existing: self.existing,
+            desired: Some(Desired {
+                node: self.node.handle.index(),
+                config: self.config,
+                after: Arc::new(diff.after),
+                managed: diff.managed,
+                create_before_destroy: self.create_before_destroy,
+            }),
+        };
+        Verdict { change, claims, problems: self.problems, occupied: draft.occupied }
+    }
+}

@@ -1,0 +1,217 @@
+//! What a plan says about one object.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Existing;
+use crate::backend::{Resource, Schema};
+use crate::data::{BlockSpec, Data, FieldSet, flags};
+use crate::state::ObjectId;
+use crate::{Address, Effect, FieldChange, FieldPath};
+
+/// What happens to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It stays as it is.
+    Keep,
+    /// It is created.
+    Create,
+    /// It is changed in place.
+    Update,
+    /// It is destroyed, and then created again.
+    Replace,
+    /// Its replacement is created, and then it is destroyed.
+    ReplaceCreatingFirst,
+    /// It is destroyed.
+    Delete,
+    /// It is dropped from state, and left as it is.
+    Forget,
+    /// It is a data source that has to wait for the apply.
+    Read,
+}
+
+impl Action {
+    /// Whether an object is created.
+    pub fn creates(self) -> bool {
+        self == Self::Create || self.replaces()
+    }
+
+    /// Whether an object is destroyed.
+    pub fn deletes(self) -> bool {
+        self == Self::Delete || self.replaces()
+    }
+
+    /// Whether an object is replaced, in either order.
+    pub fn replaces(self) -> bool {
+        matches!(self, Self::Replace | Self::ReplaceCreatingFirst)
+    }
+}
+
+/// Why an object is replaced, destroyed, or updated without a visible difference.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// This field cannot change in place.
+    Field(FieldPath),
+    /// What `replace_triggered_by` watches has changed.
+    Triggered,
+    /// The resource that holds it is made anew.
+    Parent(Address),
+    /// It is now declared on another platform.
+    OtherPlatform,
+    /// State marks it as tainted.
+    Tainted,
+    /// The stack no longer declares it.
+    Undeclared,
+    /// An earlier `create_before_destroy` replaced it, and did not get to destroy it.
+    Deposed,
+    /// An earlier run did not finish its work on it.
+    Unfinished,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Field(path) => write!(f, "{path} cannot change in place"),
+            Self::Triggered => f.write_str("what replace_triggered_by watches changes"),
+            Self::Parent(parent) => write!(f, "{parent}, which holds it, is made anew"),
+            Self::OtherPlatform => f.write_str("its provider is now another"),
+            Self::Tainted => f.write_str("it is tainted"),
+            Self::Undeclared => f.write_str("it is no longer declared"),
+            Self::Deposed => f.write_str("it is left over from an earlier replacement"),
+            Self::Unfinished => f.write_str("an earlier run did not finish it"),
+        }
+    }
+}
+
+/// The declared side of a change.
+#[derive(Clone)]
+pub(crate) struct Desired {
+    pub node: usize,
+    /// The declaration as it was evaluated, before the backend's review.
+    pub config: Data,
+    pub after: Arc<Data>,
+    pub managed: FieldSet,
+    pub create_before_destroy: bool,
+}
+
+/// What a plan says about one object.
+#[derive(Clone)]
+pub struct Change {
+    pub(crate) id: ObjectId,
+    pub(crate) spec: &'static BlockSpec,
+    pub(crate) action: Action,
+    pub(crate) reasons: Vec<Reason>,
+    pub(crate) fields: Vec<FieldChange>,
+    pub(crate) existing: Option<Arc<Existing>>,
+    pub(crate) desired: Option<Desired>,
+    /// The new value of `prevent_destroy`, if it changes on an object that stays.
+    pub(crate) protection: Option<bool>,
+}
+
+impl Change {
+    /// The object's address.
+    pub fn address(&self) -> &Address {
+        &self.id.address
+    }
+
+    /// The address that it is moved from.
+    pub fn previous_address(&self) -> Option<&Address> {
+        let stored_at = &self.existing.as_ref()?.stored_as.address;
+        (stored_at != self.address()).then_some(stored_at)
+    }
+
+    /// What happens to it.
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// Why it is replaced or destroyed.
+    pub fn reasons(&self) -> &[Reason] {
+        &self.reasons
+    }
+
+    /// The fields that differ between the existing object and the declared one.
+    pub fn fields(&self) -> &[FieldChange] {
+        &self.fields
+    }
+
+    /// Whether an update restarts the guest.
+    pub fn restarts(&self) -> bool {
+        self.action == Action::Update && self.has_effect(Effect::Restart)
+    }
+
+    /// Whether the object, or data in it, is lost.
+    pub fn is_destructive(&self) -> bool {
+        self.action.deletes() || self.has_effect(Effect::Destructive)
+    }
+
+    /// The object as it is now, if it exists and is an `R`.
+    pub fn before<R: Resource>(&self) -> Option<<R as Schema>::Planned> {
+        self.view::<R>(self.before_data()?)
+    }
+
+    /// The object as it will be, if it will exist and is an `R`.
+    pub fn after<R: Resource>(&self) -> Option<<R as Schema>::Planned> {
+        self.view::<R>(&self.desired.as_ref()?.after)
+    }
+
+    pub(crate) fn before_data(&self) -> Option<&Data> {
+        self.existing.as_ref()?.now.as_ref()
+    }
+
+    pub(crate) fn is_visible(&self) -> bool {
+        let moves = self.previous_address().is_some() && self.before_data().is_some();
+        self.action != Action::Keep || self.protection.is_some() || moves
+    }
+
+    fn has_effect(&self, effect: Effect) -> bool {
+        self.fields.iter().any(|field| field.effect == effect)
+    }
+
+    fn view<R: Resource>(&self, data: &Data) -> Option<R::Planned> {
+        let address = self.address();
+        (address.type_name() == R::TYPE_NAME && !address.is_data()).then(|| {
+            // Only a `Secret` field can keep its value out of `Debug`.
+            let mut shown = data.clone();
+            shown.zip_leaves(self.spec, data, &mut |field, leaf, _| {
+                if leaf.is_secret() && !field.has(flags::SECRET) {
+                    *leaf = Data::UNKNOWN;
+                }
+            });
+            R::view(&shown)
+        })
+    }
+}
+
+impl fmt::Debug for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let paths: Vec<_> = self.fields.iter().map(FieldChange::path).collect();
+        write!(f, "{:?} {} {paths:?}", self.action, self.id)
+    }
+}
+
+/// A change that was made outside this stack.
+#[derive(Clone, Debug)]
+pub struct Drift {
+    pub(crate) address: Address,
+    pub(crate) fields: Option<Vec<FieldChange>>,
+}
+
+impl Drift {
+    /// The object's address.
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// Whether the object is gone.
+    pub fn is_deleted(&self) -> bool {
+        self.fields.is_none()
+    }
+
+    /// The managed fields that were changed.
+    pub fn fields(&self) -> &[FieldChange] {
+        self.fields.as_deref().unwrap_or_default()
+    }
+}

@@ -1,0 +1,125 @@
+//! Deciding what to do, from what is declared and what was read. Nothing here does I/O.
+
+mod case;
+mod change;
+mod conflicts;
+mod existing;
+mod moves;
+mod outcomes;
+mod outputs;
+mod planner;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub(crate) use case::{Case, Verdict};
+pub(crate) use change::Desired;
+pub use change::{Action, Change, Drift, Reason};
+pub(crate) use conflicts::{Claims, Identity};
+pub(crate) use existing::Existing;
+pub(crate) use moves::{Placed, Relocation};
+pub(crate) use outcomes::Outcomes;
+pub use outputs::OutputChange;
+pub(crate) use outputs::evaluate_output;
+pub(crate) use planner::{Planner, Query};
+
+use crate::backend::erased::Links;
+use crate::backend::{Resource, Schema};
+use crate::stack::Graph;
+use crate::state::State;
+use crate::{Diagnostic, Error, Result, text};
+
+/// What an apply would do, and what was found on the way.
+///
+/// `Display` gives the text that the command line prints, without colour.
+pub struct Plan {
+    pub(crate) is_destroy: bool,
+    /// Every resource, those without a change included.
+    pub(crate) resources: Vec<Change>,
+    pub(crate) drift: Vec<Drift>,
+    pub(crate) outputs: Vec<OutputChange>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) graph: Arc<Graph>,
+    pub(crate) outcomes: Outcomes,
+    pub(crate) claims: Claims,
+    pub(crate) links: Links,
+    pub(crate) state: Arc<State>,
+}
+
+/// The counts in a plan's or an apply's last line. A replacement adds one and destroys one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Objects created.
+    pub add: usize,
+    /// Objects updated in place.
+    pub change: usize,
+    /// Objects destroyed.
+    pub destroy: usize,
+    /// Objects dropped from state and left as they are.
+    pub forget: usize,
+}
+
+impl Plan {
+    /// Whether there is nothing to do: no object, address, protection or output changes.
+    pub fn is_empty(&self) -> bool {
+        self.changes().next().is_none() && self.outputs.is_empty()
+    }
+
+    /// Everything that is not to stay as it is.
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.resources.iter().filter(|change| change.is_visible())
+    }
+
+    /// The entry for `address`, whether or not it changes, or an error that lists the addresses.
+    pub fn resource(&self, address: &str) -> Result<&Change> {
+        let address: crate::Address = address.parse()?;
+        self.resources.iter().find(|change| *change.address() == address).ok_or_else(|| {
+            let addresses = self.resources.iter().map(|change| change.address().as_str());
+            Error::new(format!("the plan has no {address}"))
+                .with_detail(text::choices(address.as_str(), addresses))
+        })
+    }
+
+    /// Each `R` that will be created, replacements included.
+    pub fn created<R: Resource>(&self) -> impl Iterator<Item = <R as Schema>::Planned> {
+        self.resources
+            .iter()
+            .filter(|change| change.action.creates())
+            .filter_map(Change::after::<R>)
+    }
+
+    /// What changed outside this stack since the last apply.
+    pub fn drift(&self) -> &[Drift] {
+        &self.drift
+    }
+
+    /// The outputs that change.
+    pub fn outputs(&self) -> &[OutputChange] {
+        &self.outputs
+    }
+
+    /// What deserves a look, but does not stop an apply.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// How many objects are added, changed, destroyed and forgotten.
+    pub fn summary(&self) -> Summary {
+        let count = |counts: fn(Action) -> bool| {
+            self.changes().filter(|change| counts(change.action)).count()
+        };
+        Summary {
+            add: count(Action::creates),
+            change: count(|action| action == Action::Update),
+            destroy: count(Action::deletes),
+            forget: count(|action| action == Action::Forget),
+        }
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.changes()).finish()
+    }
+}

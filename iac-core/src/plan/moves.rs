@@ -1,0 +1,116 @@
+//! Where each object in state belongs, after `moved` and `forget`.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::stack::{Graph, Move};
+use crate::state::{Object, ObjectId, State};
+use crate::{Address, Diagnostic};
+
+pub(crate) struct Placed<'a> {
+    pub id: ObjectId,
+    pub stored_as: &'a ObjectId,
+    pub object: &'a Object,
+    pub forgotten: bool,
+}
+
+pub(crate) struct Relocation<'a> {
+    graph: &'a Graph,
+    by_source: HashMap<&'a str, &'a Move>,
+    forgotten: HashSet<&'a str>,
+}
+
+impl<'a> Relocation<'a> {
+    pub(crate) fn new(graph: &'a Graph, problems: &mut Vec<Diagnostic>) -> Self {
+        let mut by_source: HashMap<&str, &Move> = HashMap::new();
+        for step in &graph.moves {
+            let earlier = by_source.insert(step.from.as_str(), step);
+            if earlier.is_some_and(|earlier| earlier.to.as_str() != step.to.as_str()) {
+                let problem = format!("{} is moved to two places", step.from.as_str());
+                problems.push(Diagnostic::error(problem).with_location(step.caller));
+            }
+        }
+        let forgotten = graph.forgotten.iter().map(|(target, _)| target.as_str()).collect();
+        let relocation = Self { graph, by_source, forgotten };
+        if !graph.moves.is_empty() || !graph.forgotten.is_empty() {
+            relocation.refuse_declared_sources(problems);
+        }
+        relocation
+    }
+
+    /// Where `address` ends up. A chain of moves is followed; `None` means that it never ends.
+    pub(crate) fn destination(&self, address: &Address) -> Option<Address> {
+        let mut address = address.clone();
+        for _ in 0..=self.graph.moves.len() {
+            match self.step(&address) {
+                Some((_, next)) => address = next,
+                None => return Some(address),
+            }
+        }
+        None
+    }
+
+    pub(crate) fn place<'s>(
+        &self,
+        state: &'s State,
+        problems: &mut Vec<Diagnostic>,
+    ) -> Vec<Placed<'s>> {
+        let mut sources: HashMap<ObjectId, &ObjectId> = HashMap::new();
+        let mut placed = Vec::with_capacity(state.objects.len());
+        for (stored_as, object) in &state.objects {
+            let Some(address) = self.destination(&stored_as.address) else {
+                problems.push(
+                    Diagnostic::error("its moves go round in a circle").with_address(stored_as),
+                );
+                continue;
+            };
+            let id = ObjectId { address, deposed: stored_as.deposed.clone() };
+            if !self.by_source.is_empty()
+                && let Some(other) = sources.insert(id.clone(), stored_as)
+            {
+                let problem = format!("`moved` would put both {other} and {stored_as} at {id}");
+                problems.push(
+                    Diagnostic::error(problem).with_detail("Destroy or forget one of them first."),
+                );
+                continue;
+            }
+            let forgotten = self.is_forgotten(&id.address);
+            placed.push(Placed { id, stored_as, object, forgotten });
+        }
+        placed
+    }
+
+    fn is_forgotten(&self, address: &Address) -> bool {
+        !self.forgotten.is_empty()
+            && address.prefixes().any(|prefix| self.forgotten.contains(prefix))
+    }
+
+    /// The narrowest move that covers `address`, and where it leads.
+    fn step(&self, address: &Address) -> Option<(&'a Move, Address)> {
+        if self.by_source.is_empty() {
+            return None;
+        }
+        address.prefixes().find_map(|prefix| {
+            let step = *self.by_source.get(prefix)?;
+            let (rest, to) = (&address.as_str()[prefix.len()..], step.to.as_str());
+            // A move to one instance takes only the source without a key, not all its instances.
+            let applies = !(rest.starts_with('[') && to.ends_with(']'));
+            applies.then(|| Some((step, format!("{to}{rest}").parse().ok()?)))?
+        })
+    }
+
+    fn refuse_declared_sources(&self, problems: &mut Vec<Diagnostic>) {
+        for node in self.graph.nodes.iter().filter(|node| node.declared().is_some()) {
+            if let Some((step, to)) = self.step(node.address()) {
+                let problem =
+                    Diagnostic::error(format!("this is moved to {to}, but is still declared"));
+                problems.push(node.locate(problem.with_location(step.caller)));
+            } else if self.is_forgotten(node.address()) {
+                let problem = Diagnostic::error("this is forgotten, but is still declared")
+                    .with_detail(
+                        "It would be created again. Remove the declaration or the `forget`.",
+                    );
+                problems.push(node.locate(problem));
+            }
+        }
+    }
+}

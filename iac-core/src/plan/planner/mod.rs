@@ -1,0 +1,225 @@
+//! Gathers the decisions about all declarations, in dependency order.
+
+mod finish;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Action, Case, Change, Claims, Desired, Existing, Outcomes, Reason, Verdict};
+use crate::backend::erased::Links;
+use crate::data::{Data, flags};
+use crate::diff;
+use crate::stack::{Answers, Declared, Graph, Lookup, Node};
+use crate::state::{ObjectId, State};
+use crate::value::Epoch;
+use crate::{Diagnostic, Result};
+
+/// A data source with its arguments filled in.
+pub(crate) struct Query {
+    pub config: Data,
+    /// Whether it has to wait for the apply.
+    pub deferred: bool,
+    problems: Vec<Diagnostic>,
+}
+
+pub(crate) struct Planner {
+    pub graph: Arc<Graph>,
+    pub state: Arc<State>,
+    pub links: Links,
+    existing: BTreeMap<ObjectId, Arc<Existing>>,
+    outcomes: Outcomes,
+    create_before_destroy: Vec<bool>,
+    /// By node.
+    changes: Vec<Option<Change>>,
+    /// By node: whether it, or something that it depends on, has an error.
+    failed: Vec<bool>,
+    claims: Claims,
+    occupied: Vec<(usize, Vec<Diagnostic>)>,
+    /// Each with the node that it concerns, to be reported in the order declared.
+    problems: Vec<(usize, Diagnostic)>,
+}
+
+impl Planner {
+    pub(crate) fn new(
+        graph: Arc<Graph>,
+        state: Arc<State>,
+        links: Links,
+        existing: BTreeMap<ObjectId, Arc<Existing>>,
+    ) -> Self {
+        let count = graph.nodes.len();
+        let mut create_before_destroy = vec![false; count];
+        for (index, node) in graph.nodes.iter().enumerate().rev() {
+            create_before_destroy[index] |=
+                node.declared().is_some_and(|d| d.options.create_before_destroy);
+            if create_before_destroy[index] {
+                node.after.iter().for_each(|dependency| create_before_destroy[*dependency] = true);
+            }
+        }
+        Self {
+            graph,
+            state,
+            links,
+            existing,
+            outcomes: Outcomes::new(count),
+            create_before_destroy,
+            changes: vec![None; count],
+            failed: vec![false; count],
+            claims: Claims::default(),
+            occupied: Vec::new(),
+            problems: Vec::new(),
+        }
+    }
+
+    /// The nodes in groups that depend only on earlier groups.
+    pub(crate) fn waves(&self) -> Vec<Vec<usize>> {
+        let mut depths: Vec<usize> = Vec::with_capacity(self.graph.nodes.len());
+        let mut waves: Vec<Vec<usize>> = Vec::new();
+        for (index, node) in self.graph.nodes.iter().enumerate() {
+            let depth =
+                node.after.iter().map(|dependency| depths[*dependency] + 1).max().unwrap_or(0);
+            depths.push(depth);
+            waves.resize_with(waves.len().max(depth + 1), Vec::new);
+            waves[depth].push(index);
+        }
+        waves
+    }
+
+    pub(crate) fn open_case<'a>(&'a self, node: &'a Node, declared: &'a Declared) -> Case<'a> {
+        let mut problems = Vec::new();
+        let config = declared.config.evaluate(&self.outcomes, &mut problems);
+        let existing = self.existing.get(&ObjectId::current(node.address().clone())).cloned();
+        let fingerprints =
+            self.outcomes.fingerprints(&declared.options.triggers, &self.state.vault);
+        let fingerprints = fingerprints.map_err(|error| problems.extend(error.into_diagnostics()));
+        let mut reasons = Vec::new();
+        if let Some(existing) = &existing {
+            let was_elsewhere =
+                existing.link.as_ref().is_some_and(|link| link.name != declared.provider);
+            reasons.extend(existing.notes.tainted.then_some(Reason::Tainted));
+            reasons.extend(was_elsewhere.then_some(Reason::OtherPlatform));
+            let fired = fingerprints.is_ok_and(|now| has_fired(&existing.notes.triggers, &now));
+            reasons.extend(fired.then_some(Reason::Triggered));
+            let parents = declared.config.dependencies(|field| field.has(flags::PARENT));
+            let renewed = parents
+                .handles()
+                .iter()
+                .filter_map(|parent| self.changes.get(parent.index())?.as_ref());
+            let renewed = renewed.filter(|parent| parent.action.replaces());
+            reasons.extend(renewed.map(|parent| Reason::Parent(parent.address().clone())));
+        }
+        Case {
+            node,
+            declared,
+            link: self.links.get(&declared.provider),
+            config,
+            existing,
+            reasons,
+            create_before_destroy: self.create_before_destroy[node.handle.index()],
+            problems,
+        }
+    }
+
+    pub(crate) fn close_case(&mut self, node: &Node, verdict: Verdict) {
+        let Verdict { change, claims, mut problems, occupied } = verdict;
+        let (index, Some(declared)) = (node.handle.index(), node.declared()) else { return };
+        let realm =
+            self.links.get(&declared.provider).map_or(&declared.provider, |link| &link.realm);
+        problems.extend(self.claims.enter(&self.graph, node, realm, claims));
+        self.report(node, problems);
+        // After an error, values read as unknown, and a replacement may only seem to be needed.
+        if declared.options.prevent_destroy && change.is_destructive() && !self.failed[index] {
+            self.report(node, vec![finish::protected(&change)]);
+        }
+        if !occupied.is_empty() {
+            self.occupied.push((index, occupied));
+        }
+        let kept = change.existing.as_ref().filter(|_| change.action == Action::Keep);
+        let after = change.desired.as_ref().map(|desired| desired.after.clone());
+        self.outcomes.set(index, after, kept.map(|existing| existing.notes.revision.clone()));
+        self.changes[index] = Some(change);
+    }
+
+    pub(crate) fn open_query(&self, node: &Node, lookup: &Lookup) -> Query {
+        let mut problems = Vec::new();
+        let config = lookup.config.evaluate(&self.outcomes, &mut problems);
+        let waits = node.after.iter().any(|dependency| self.outcomes.is_pending(*dependency));
+        Query { deferred: waits || config.has_unknowns(), config, problems }
+    }
+
+    /// `answer` is `None` if the data source was not read.
+    pub(crate) fn close_query(
+        &mut self,
+        node: &Node,
+        lookup: &Lookup,
+        query: Query,
+        answer: Option<Result<Arc<Data>>>,
+    ) {
+        let Query { config, mut problems, .. } = query;
+        let index = node.handle.index();
+        match answer {
+            Some(Ok(answer)) => {
+                self.outcomes.set_answer(index, lookup.spec, answer, &self.state.vault)
+            }
+            Some(Err(error)) => {
+                let secrets = config.secrets();
+                problems.extend(
+                    error.map(|problem| problem.without_secrets(&secrets)).into_diagnostics(),
+                );
+            }
+            None => {
+                let diff = diff::compare(lookup.spec, &config, None);
+                let after = Arc::new(diff.after);
+                self.outcomes.set(index, Some(after.clone()), None);
+                self.changes[index] = Some(Change {
+                    id: ObjectId::current(node.address().clone()),
+                    spec: lookup.spec,
+                    action: Action::Read,
+                    reasons: Vec::new(),
+                    fields: Vec::new(),
+                    existing: None,
+                    desired: Some(Desired {
+                        node: index,
+                        config,
+                        after,
+                        managed: diff.managed,
+                        create_before_destroy: false,
+                    }),
+                    protection: None,
+                });
+            }
+        }
+        self.report(node, problems);
+    }
+
+    pub(crate) fn close_group(&mut self, node: &Node) {
+        self.outcomes.set_group(node);
+        self.report(node, Vec::new());
+    }
+
+    /// What `Scope::known` may use in the next run of the stack function.
+    pub(crate) fn answers(&self) -> Answers {
+        Answers {
+            epoch: Epoch::next(),
+            by_address: self.outcomes.by_address(&self.graph.nodes).collect(),
+        }
+    }
+
+    pub(crate) fn take_problems(&mut self) -> Vec<Diagnostic> {
+        self.problems.sort_by_key(|(node, _)| *node);
+        self.problems.drain(..).map(|(_, problem)| problem).collect()
+    }
+
+    fn report(&mut self, node: &Node, problems: Vec<Diagnostic>) {
+        let index = node.handle.index();
+        self.failed[index] |= problems.iter().any(Diagnostic::is_error)
+            || node.after.iter().any(|dependency| self.failed[*dependency]);
+        self.problems.extend(problems.into_iter().map(|problem| (index, node.locate(problem))));
+    }
+}
+
+/// Whether a trigger has changed. Only adding one, or only removing one, is no change.
+fn has_fired(stored: &[String], now: &[Option<String>]) -> bool {
+    let lost = stored.iter().any(|old| !now.iter().flatten().any(|new| new == old));
+    let gained = now.iter().any(|new| new.as_ref().is_none_or(|new| !stored.contains(new)));
+    lost && gained
+}

@@ -1,0 +1,292 @@
+//! Reads each object in state from its platform, and settles interrupted operations.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{FutureExt, StreamExt, stream};
+use indexmap::IndexMap;
+use tokio::time::Instant;
+
+use super::Request;
+use super::connect::Connections;
+use crate::backend::erased::{Link, ResourceKind};
+use crate::backend::{Batch, Intent, Reading, Recovery, Verb};
+use crate::data::{Data, from_json};
+use crate::plan::{Existing, Placed, Relocation};
+use crate::stack::Graph;
+use crate::state::{ObjectId, OpenIntent};
+use crate::{Diagnostic, Error, Event, Result};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// One object to be read.
+struct Subject<'a> {
+    placed: &'a Placed<'a>,
+    kind: &'static dyn ResourceKind,
+    link: Option<&'a Link>,
+    stored: Data,
+    reading: Reading,
+}
+
+type Finding = Result<Option<Data>>;
+
+#[derive(Default)]
+pub(super) struct Refresher {
+    /// What earlier runs of the stack function have read, and which fields they wanted.
+    seen: HashMap<ObjectId, (Vec<&'static str>, Arc<Existing>)>,
+}
+
+impl Refresher {
+    pub(super) async fn refresh(
+        &mut self,
+        request: &Request<'_>,
+        graph: &Graph,
+        relocation: &Relocation<'_>,
+        connections: &Connections,
+        placed: &[Placed<'_>],
+    ) -> (BTreeMap<ObjectId, Arc<Existing>>, Vec<Diagnostic>) {
+        let mut problems = Vec::new();
+        let mut reported = HashSet::new();
+        let mut findings: Vec<(Subject<'_>, Finding)> = Vec::new();
+        let mut unread = Vec::new();
+        for placed in placed {
+            let subject = match subject(request, graph, connections, placed) {
+                Ok(Some(subject)) => subject,
+                Ok(None) => continue,
+                Err(error) => {
+                    // A wrong cluster or a missing provider is the same news for every object.
+                    if reported.insert(error.to_string()) {
+                        problems.extend(
+                            error
+                                .map(|problem| problem.with_address(&placed.id))
+                                .into_diagnostics(),
+                        );
+                    }
+                    continue;
+                }
+            };
+            let seen = self
+                .seen
+                .get(placed.stored_as)
+                .filter(|(wanted, _)| *wanted == subject.reading.wanted);
+            match seen {
+                _ if subject.link.is_none() => {
+                    let stored = subject.stored.clone();
+                    findings.push((subject, Ok(Some(stored))));
+                }
+                Some((_, existing)) => findings.push((subject, Ok(existing.now.clone()))),
+                None => unread.push(subject),
+            }
+        }
+        findings.extend(read_all(request, unread).await);
+
+        let mut found = BTreeMap::new();
+        for (subject, finding) in findings {
+            let Subject { placed, reading, .. } = &subject;
+            let (id, stored_as, wanted) =
+                (placed.id.clone(), placed.stored_as.clone(), reading.wanted.clone());
+            match finding {
+                Ok(now) => {
+                    let existing = Arc::new(subject.into_existing(now, relocation));
+                    if graph.awaits_answers {
+                        self.seen.insert(stored_as, (wanted, existing.clone()));
+                    }
+                    found.insert(id, existing);
+                }
+                Err(error) => {
+                    let node = graph.node_at(&id.address);
+                    let locate = |problem: Diagnostic| {
+                        node.into_iter().fold(problem.with_address(&id), |p, node| node.locate(p))
+                    };
+                    problems.extend(error.map(locate).into_diagnostics());
+                }
+            }
+        }
+        (found, problems)
+    }
+}
+
+/// `None` where the provider could not connect, which has been reported.
+fn subject<'a>(
+    request: &Request<'_>,
+    graph: &Graph,
+    connections: &'a Connections,
+    placed: &'a Placed<'a>,
+) -> Result<Option<Subject<'a>>> {
+    let Placed { id, object, .. } = placed;
+    let node = graph.node_at(&id.address);
+    let platform = &object.notes.platform;
+    // The same platform under another alias needs no replacement.
+    let declared = node.and_then(|node| connections.links.get(node.provider()?));
+    let same_platform = declared.filter(|link| platform.is_some() && link.platform == *platform);
+    let link = same_platform
+        .or_else(|| connections.links.get(&object.provider))
+        .filter(|_| !placed.forgotten);
+    let provider = &object.provider;
+    if link.is_none() && !placed.forgotten {
+        if graph.providers.contains_key(provider) {
+            return Ok(None);
+        }
+        return Err(Error::new(format!(
+            "state has objects of the provider {provider}, which is not declared"
+        ))
+        .with_detail("Declare the provider until they are destroyed or forgotten."));
+    }
+    if let (Some(then), Some(now)) = (platform, link.and_then(|link| link.platform.as_ref()))
+        && then != now
+        && !request.accept_new_platform
+    {
+        return Err(Error::new(format!("the provider {provider} reaches another platform than the one in state"))
+            .with_detail(format!(
+                "State was written for {then}.\nThe server is {now}.\nCheck the endpoint and the folder. If the \
+                 platform was rebuilt or restored, run once with -accept-new-platform."
+            )));
+    }
+    let type_name = id.address.type_name();
+    let kind = *graph.types.get(type_name).ok_or_else(|| {
+        Error::new(format!(
+            "state has objects of the type {type_name}, which this program does not know"
+        ))
+        .with_detail("Declare its provider, or call `register::<TYPE>()` on the scope.")
+    })?;
+    let attributes =
+        object.upgraded(kind.info().schema_version, |from, old| kind.upgrade(from, old))?;
+    let wanted = node
+        .filter(|_| !request.is_destroy || graph.awaits_answers)
+        .map(|node| node.handle.wanted());
+    let reading = Reading { address: id.address.clone(), wanted: wanted.unwrap_or_default() };
+    Ok(Some(Subject {
+        placed,
+        kind,
+        link,
+        stored: from_json(kind.info().spec, &attributes)?,
+        reading,
+    }))
+}
+
+async fn read_all<'a>(
+    request: &Request<'_>,
+    subjects: Vec<Subject<'a>>,
+) -> Vec<(Subject<'a>, Finding)> {
+    let remote = subjects.iter().filter(|subject| !subject.kind.info().state_only).count();
+    if remote > 0 {
+        request.listeners.tell(&Event::Refreshing { objects: remote });
+    }
+    let mut groups: Vec<Vec<Subject<'a>>> = Vec::new();
+    let mut batches: IndexMap<(&str, Arc<str>, Batch), Vec<Subject<'a>>> = IndexMap::new();
+    for subject in subjects {
+        let terms = subject.kind.terms(&subject.stored, Verb::Update).ok();
+        match (
+            terms.and_then(|terms| terms.batch),
+            subject.link,
+            &subject.placed.object.notes.intent,
+        ) {
+            (Some(batch), Some(link), None) => {
+                batches
+                    .entry((subject.kind.info().name, link.name.clone(), batch))
+                    .or_default()
+                    .push(subject);
+            }
+            _ => groups.push(vec![subject]),
+        }
+    }
+    groups.extend(batches.into_values());
+    let reads = stream::iter(groups)
+        .map(|group| read_group(request, group))
+        .buffer_unordered(request.parallelism);
+    let mut findings = reads.concat().boxed().await;
+    findings.sort_by(|a, b| a.0.placed.id.cmp(&b.0.placed.id));
+    findings
+}
+
+async fn read_group<'a>(
+    request: &Request<'_>,
+    group: Vec<Subject<'a>>,
+) -> Vec<(Subject<'a>, Finding)> {
+    let Some((first, link)) = group.first().and_then(|first| Some((first, first.link?))) else {
+        return Vec::new();
+    };
+    let found = match &first.placed.object.notes.intent {
+        Some(intent) => settle(request, first, link, intent).await.map(|found| vec![found]),
+        None => {
+            first
+                .kind
+                .read(link, group.iter().map(|one| (&one.stored, one.reading.clone())).collect())
+                .await
+        }
+    };
+    let findings: Vec<Finding> = match found {
+        Ok(found) => found.into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error); group.len()],
+    };
+    let pairs = group.into_iter().zip(findings).map(|(subject, finding)| {
+        let info = subject.kind.info();
+        if !info.state_only {
+            request.listeners.tell(&Event::Refreshed { address: subject.reading.address.clone() });
+        }
+        let finding =
+            finding.map(|now| now.map(|now| now.completed_from(info.spec, &subject.stored)));
+        (subject, finding)
+    });
+    pairs.collect()
+}
+
+/// Asks what became of an interrupted operation, and waits while it is still running.
+async fn settle(
+    request: &Request<'_>,
+    subject: &Subject<'_>,
+    link: &Link,
+    open: &OpenIntent,
+) -> Finding {
+    let OpenIntent { verb, token, checkpoint } = open.clone();
+    let intent = Intent { verb, token, checkpoint, reading: subject.reading.clone() };
+    let (started, patience) = (Instant::now(), subject.kind.terms(&subject.stored, verb)?.timeout);
+    let mut told = None;
+    loop {
+        let awaited = match subject.kind.recover(link, &subject.stored, &intent).await? {
+            Recovery::Ours(found) => return Ok(Some(found)),
+            Recovery::Absent => return Ok(None),
+            Recovery::Running(awaited) => awaited,
+            Recovery::Ambiguous(why) => {
+                return Err(Error::new(format!("an earlier run was interrupted, and its outcome is unclear: {why}"))
+                    .with_detail(
+                        "Look at the platform, and remove the object there if that run made it. If this \
+                         error stays, drop the entry with `state rm ADDRESS`.",
+                    ));
+            }
+        };
+        if started.elapsed() > patience {
+            return Err(
+                format!("gave up waiting for {awaited}, which an earlier run started").into()
+            );
+        }
+        if told.replace(awaited.clone()).as_ref() != Some(&awaited) {
+            let message = format!("waiting for {awaited}, which an earlier run started");
+            request
+                .listeners
+                .tell(&Event::Progress { address: intent.reading.address.clone(), message });
+        }
+        tokio::time::sleep((started.elapsed() / 10).clamp(FIRST_PAUSE, LONGEST_PAUSE)).await;
+    }
+}
+
+impl Subject<'_> {
+    fn into_existing(self, now: Option<Data>, relocation: &Relocation<'_>) -> Existing {
+        let mut notes = self.placed.object.notes.clone();
+        let was_interrupted = notes.intent.is_some();
+        notes.close_intent(self.kind.info().commit_group.is_some());
+        for dependency in &mut notes.dependencies {
+            *dependency = relocation.destination(dependency).unwrap_or_else(|| dependency.clone());
+        }
+        Existing {
+            stored_as: self.placed.stored_as.clone(),
+            kind: self.kind,
+            link: self.link.cloned(),
+            notes,
+            then: (!was_interrupted).then_some(self.stored),
+            now,
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Takes each declaration through its backend's review, and reads the data sources.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures_util::{FutureExt, StreamExt, stream};
+
+use crate::data::Data;
+use crate::plan::{Case, Planner, Query, Verdict};
+use crate::stack::{Lookup, Node, NodeKind};
+use crate::state::Vault;
+use crate::{Address, Result};
+
+/// Each data source's arguments and answer, from earlier runs of the stack function.
+pub(super) type Answered = HashMap<Address, (Data, Arc<Data>)>;
+
+enum Finding<'a> {
+    Resource(Box<Verdict>),
+    Lookup(&'a Lookup, Query, Option<Result<Arc<Data>>>),
+    Group,
+}
+
+pub(super) async fn review_all(planner: &mut Planner, parallelism: usize, answered: &mut Answered) {
+    let graph = planner.graph.clone();
+    for wave in planner.waves() {
+        let (nodes, known, earlier) = (&graph.nodes, &*planner, &*answered);
+        let reviews = stream::iter(wave)
+            .map(|index| async move { (index, review(known, &nodes[index], earlier).await) });
+        let mut findings: Vec<_> = reviews.buffer_unordered(parallelism).collect().boxed().await;
+        findings.sort_by_key(|(index, _)| *index);
+        for (index, finding) in findings {
+            let node = &graph.nodes[index];
+            match finding {
+                Finding::Resource(verdict) => planner.close_case(node, *verdict),
+                Finding::Group => planner.close_group(node),
+                Finding::Lookup(lookup, query, answer) => {
+                    if let Some(Ok(answer)) = &answer {
+                        answered
+                            .insert(node.address().clone(), (query.config.clone(), answer.clone()));
+                    }
+                    planner.close_query(node, lookup, query, answer);
+                }
+            }
+        }
+    }
+}
+
+async fn review<'a>(planner: &Planner, node: &'a Node, answered: &Answered) -> Finding<'a> {
+    match &node.kind {
+        NodeKind::Group => Finding::Group,
+        NodeKind::Resource(declared) => Finding::Resource(Box::new(
+            decide(planner.open_case(node, declared), &planner.state.vault).await,
+        )),
+        NodeKind::Lookup(lookup) => {
+            let query = planner.open_query(node, lookup);
+            let earlier =
+                answered.get(node.address()).filter(|(config, _)| *config == query.config);
+            let answer = match (earlier, planner.links.get(&lookup.provider)) {
+                _ if query.deferred => None,
+                (Some((_, answer)), _) => Some(Ok(answer.clone())),
+                (None, Some(link)) => {
+                    Some(lookup.kind.read(link, &query.config).await.map(Arc::new))
+                }
+                (None, None) => None,
+            };
+            Finding::Lookup(lookup, query, answer)
+        }
+    }
+}
+
+async fn decide(mut case: Case<'_>, vault: &Vault) -> Verdict {
+    let kind = case.declared.kind;
+    let mut differences = Vec::new();
+    if let Some(draft) = case.as_update(vault) {
+        let draft = draft.reviewed(kind, case.link).await;
+        let diff = draft.diff();
+        if case.allows_update(&diff) {
+            return case.update(draft, diff);
+        }
+        differences = diff.changes;
+    }
+    let draft = case.as_creation().reviewed(kind, case.link).await;
+    case.create(draft, differences)
+}

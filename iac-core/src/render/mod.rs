@@ -1,0 +1,14 @@
+//! Plans and state as text for people.
+
+mod page;
+mod plan;
+#[cfg(feature = "cli")]
+mod state;
+mod values;
+
+#[cfg(feature = "cli")]
+pub(crate) use page::{Page, Tone};
+#[cfg(feature = "cli")]
+pub(crate) use state::{outputs, state};
+#[cfg(feature = "cli")]
+pub(crate) use values::literal;

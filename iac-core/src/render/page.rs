@@ -1,0 +1,77 @@
+//! Lines of text, coloured or not.
+
+use std::fmt::{Display, Write};
+
+use anstyle::{AnsiColor, Style};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tone {
+    Plain,
+    Strong,
+    Added,
+    Changed,
+    Removed,
+    Read,
+}
+
+impl Tone {
+    fn style(self) -> Style {
+        match self {
+            Self::Plain => Style::new(),
+            Self::Strong => Style::new().bold(),
+            Self::Added => AnsiColor::Green.on_default(),
+            Self::Changed => AnsiColor::Yellow.on_default(),
+            Self::Removed => AnsiColor::Red.on_default(),
+            Self::Read => AnsiColor::Cyan.on_default(),
+        }
+    }
+}
+
+pub(crate) struct Page {
+    text: String,
+    colour: bool,
+}
+
+impl Page {
+    pub(crate) fn new(colour: bool) -> Self {
+        Self { text: String::new(), colour }
+    }
+
+    pub(crate) fn paint(&self, tone: Tone, text: impl Display) -> String {
+        let style = if self.colour { tone.style() } else { Style::new() };
+        format!("{style}{text}{style:#}")
+    }
+
+    /// `+`, `-`, `~`, `<=` and their combinations, each in its colour.
+    pub(crate) fn sign(&self, sign: &str) -> String {
+        if sign == "<=" {
+            return self.paint(Tone::Read, sign);
+        }
+        let tone = |symbol| match symbol {
+            '+' => Tone::Added,
+            '-' => Tone::Removed,
+            '~' => Tone::Changed,
+            _ => Tone::Plain,
+        };
+        sign.chars().map(|symbol| self.paint(tone(symbol), symbol)).collect()
+    }
+
+    pub(crate) fn line(&mut self, text: impl Display) {
+        let _ = writeln!(self.text, "{text}");
+    }
+
+    pub(crate) fn toned(&mut self, tone: Tone, text: impl Display) {
+        self.line(self.paint(tone, text));
+    }
+
+    /// A line whose text starts at column `indent`, with its sign in the margin before.
+    pub(crate) fn signed(&mut self, indent: usize, sign: &str, text: impl Display) {
+        let gap = if sign.is_empty() { "" } else { " " };
+        let margin = indent.saturating_sub(sign.len() + gap.len());
+        self.line(format_args!("{:margin$}{}{gap}{text}", "", self.sign(sign)));
+    }
+
+    pub(crate) fn finish(self) -> String {
+        self.text
+    }
+}

@@ -1,0 +1,259 @@
+//! A plan, in Terraform's notation.
+
+use std::fmt;
+
+use super::page::{Page, Tone};
+use super::values::{Shown, label, width, write_change, write_entries};
+use crate::data::{Data, Step, flags};
+use crate::text::printable;
+use crate::{
+    Action, Address, Change, Drift, Effect, FieldChange, OutputChange, Plan, Reason, Summary,
+};
+
+const HEAD: usize = 4;
+const BODY: usize = 8;
+
+/// Each action's sign and its words in the legend. Ansible looks for `- destroy`.
+const SIGNS: [(Action, &str, &str); 7] = [
+    (Action::Create, "+", "create"),
+    (Action::Update, "~", "update in-place"),
+    (Action::Delete, "-", "destroy"),
+    (Action::Replace, "-/+", "destroy and then create replacement"),
+    (Action::ReplaceCreatingFirst, "+/-", "create replacement and then destroy"),
+    (Action::Read, "<=", "read during apply"),
+    (Action::Forget, ".", "forget"),
+];
+
+impl Plan {
+    /// The plan as the command line prints it, with ANSI colours if `colour`.
+    pub fn render(&self, colour: bool) -> String {
+        let mut page = Page::new(colour);
+        write_drift(&mut page, &self.drift);
+        let mut changes: Vec<&Change> = self.changes().collect();
+        changes.sort_by_key(|change| &change.id);
+        if self.is_empty() {
+            let all_is_well = if self.is_destroy {
+                "No objects need to be destroyed."
+            } else {
+                "Your infrastructure matches the configuration."
+            };
+            page.line(format_args!("{} {all_is_well}", page.paint(Tone::Added, "No changes.")));
+        }
+        if !changes.is_empty() {
+            write_legend(&mut page, &changes);
+            changes.iter().for_each(|change| write_resource(&mut page, change));
+            write_summary(&mut page, self.summary());
+        }
+        write_outputs(&mut page, &self.outputs, changes.is_empty());
+        write_recap(&mut page, &changes);
+        page.finish()
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+fn sign(action: Action) -> &'static str {
+    SIGNS.iter().find(|(signed, ..)| *signed == action).map_or("", |(_, sign, _)| sign)
+}
+
+fn write_drift(page: &mut Page, drift: &[Drift]) {
+    if drift.is_empty() {
+        return;
+    }
+    page.toned(Tone::Strong, "Changed outside this stack since the last apply:");
+    for drift in drift {
+        let what = if drift.is_deleted() { "has been deleted" } else { "has changed" };
+        page.line("");
+        page.toned(Tone::Strong, format_args!("  # {} {what}", drift.address));
+        if !drift.is_deleted() {
+            open_block(page, "~", &drift.address);
+            write_fields(page, drift.fields(), false);
+            page.signed(HEAD, "", "}");
+        }
+    }
+    page.line(format_args!("\n{}\n", "─".repeat(77)));
+}
+
+fn write_legend(page: &mut Page, changes: &[&Change]) {
+    page.line("The following will be done:");
+    for (action, sign, words) in SIGNS {
+        if changes.iter().any(|change| change.action == action) {
+            page.signed(HEAD, sign, words);
+        }
+    }
+}
+
+fn open_block(page: &mut Page, sign: &str, address: &Address) {
+    let mode = if address.is_data() { "data" } else { "resource" };
+    page.signed(
+        HEAD,
+        sign,
+        format_args!("{mode} \"{}\" \"{}\" {{", address.type_name(), address.name()),
+    );
+}
+
+fn because(reasons: &[Reason]) -> Option<String> {
+    let reasons: Vec<String> = reasons.iter().map(Reason::to_string).collect();
+    (!reasons.is_empty()).then(|| format!("because {}", reasons.join(" and ")))
+}
+
+fn write_resource(page: &mut Page, change: &Change) {
+    let mut asides = Vec::new();
+    asides.extend(change.previous_address().map(|from| format!("moved from {from}")));
+    asides.extend(
+        change
+            .protection
+            .map(|on| format!("prevent_destroy is {}", if on { "set" } else { "lifted" })),
+    );
+    asides.extend(because(&change.reasons));
+    let fate = match change.action {
+        Action::Keep => "stays as it is".to_owned(),
+        Action::Create => "will be created".to_owned(),
+        Action::Update if change.restarts() => {
+            format!("will be updated in-place and {}", page.paint(Tone::Changed, "restarted"))
+        }
+        Action::Update => "will be updated in-place".to_owned(),
+        Action::Replace | Action::ReplaceCreatingFirst => {
+            format!("must be {}", page.paint(Tone::Removed, "replaced"))
+        }
+        Action::Delete => format!("will be {}", page.paint(Tone::Removed, "destroyed")),
+        Action::Forget => "will be dropped from state, but not destroyed".to_owned(),
+        Action::Read => "will be read during apply".to_owned(),
+    };
+    page.line(format_args!(
+        "\n  {} {fate}",
+        page.paint(Tone::Strong, format_args!("# {}", change.id))
+    ));
+    asides.iter().for_each(|aside| page.line(format_args!("  # ({aside})")));
+    if matches!(change.action, Action::Keep | Action::Forget) {
+        return;
+    }
+
+    open_block(page, sign(change.action), change.address());
+    match (change.action, &change.desired, &change.existing) {
+        (Action::Create | Action::Read, Some(desired), _) => {
+            write_entries(
+                page,
+                BODY,
+                "+",
+                &Shown::entries(change.spec, &desired.after, &|_, _| true),
+            );
+        }
+        (Action::Delete, _, Some(existing)) => {
+            let chosen = |field: &crate::data::FieldSpec, _: &Data| {
+                field.has(flags::IDENTITY)
+                    || field.nested().is_some()
+                    || existing.notes.managed.contains(field.name)
+            };
+            let before = change.before_data().unwrap_or(&Data::Unset);
+            write_entries(page, BODY, "-", &Shown::entries(change.spec, before, &chosen));
+        }
+        _ => write_fields(page, &change.fields, change.action.replaces()),
+    }
+    page.signed(HEAD, "", "}");
+}
+
+fn write_fields(page: &mut Page, fields: &[FieldChange], is_replaced: bool) {
+    let names: Vec<String> = fields.iter().map(|field| field.path.to_string()).collect();
+    let width = width(names.iter().map(String::as_str));
+    for (change, name) in fields.iter().zip(&names) {
+        let shown = |data: &Data| match (change.path.0.last(), change.field.nested()) {
+            _ if change.is_secret() && !data.is_absent() && !data.has_unknowns() => {
+                Shown::of_leaf(&Data::Digest(String::new()))
+            }
+            (Some(Step::Key(_)), Some(spec)) => Shown::of_member(spec, data),
+            _ => Shown::of_field(change.field, data),
+        };
+        let remark = remark(page, change, is_replaced);
+        write_change(
+            page,
+            BODY,
+            &label(name, width),
+            &shown(&change.before),
+            &shown(&change.after),
+            &remark,
+        );
+    }
+}
+
+fn remark(page: &Page, change: &FieldChange, is_replaced: bool) -> String {
+    let (tone, effect) = match change.effect {
+        Effect::Replace => (Tone::Removed, Some("forces replacement")),
+        // What the change would do in place does not apply to a new object.
+        _ if is_replaced => return String::new(),
+        Effect::Destructive => (Tone::Removed, Some("destroys data")),
+        Effect::Restart => (Tone::Changed, Some("needs a restart")),
+        Effect::Live => (Tone::Plain, None),
+    };
+    let words: Vec<&str> = effect.into_iter().chain(change.note()).collect();
+    if words.is_empty() {
+        String::new()
+    } else {
+        page.paint(tone, format_args!(" # {}", printable(&words.join("; "))))
+    }
+}
+
+fn write_summary(page: &mut Page, summary: Summary) {
+    let Summary { add, change, destroy, forget } = summary;
+    let forget = if forget == 0 { String::new() } else { format!(", {forget} to forget") };
+    let title = page.paint(Tone::Strong, "Plan:");
+    page.line(format_args!(
+        "\n{title} {add} to add, {change} to change, {destroy} to destroy{forget}."
+    ));
+}
+
+fn write_outputs(page: &mut Page, outputs: &[OutputChange], is_first: bool) {
+    if outputs.is_empty() {
+        return;
+    }
+    page.line(if is_first { "Changes to Outputs:" } else { "\nChanges to Outputs:" });
+    let width = width(outputs.iter().map(OutputChange::name));
+    for output in outputs {
+        let shown = |data: &Data| match data {
+            Data::Known(_) if output.is_sensitive() => Shown::of_leaf(&Data::Digest(String::new())),
+            data => Shown::of_leaf(data),
+        };
+        write_change(
+            page,
+            HEAD,
+            &label(output.name(), width),
+            &shown(&output.before),
+            &shown(&output.after),
+            "",
+        );
+    }
+}
+
+/// Repeats what hurts, where a long plan cannot hide it.
+fn write_recap(page: &mut Page, changes: &[&Change]) {
+    let restarted: Vec<_> = changes.iter().filter(|change| change.restarts()).collect();
+    if !restarted.is_empty() {
+        page.toned(Tone::Changed, "\nThese will be restarted:");
+        for change in restarted {
+            page.line(format_args!("  {} ({})", change.id, paths_with(change, Effect::Restart)));
+        }
+    }
+    let destructive: Vec<_> = changes.iter().filter(|change| change.is_destructive()).collect();
+    if !destructive.is_empty() {
+        page.toned(Tone::Removed, "\nThese changes are destructive:");
+        for change in destructive {
+            let harm = match change.action {
+                Action::Update => {
+                    format!("loses the data of {}", paths_with(change, Effect::Destructive))
+                }
+                Action::Delete => "is destroyed".to_owned(),
+                _ => format!("is replaced {}", because(&change.reasons).unwrap_or_default()),
+            };
+            page.signed(HEAD + 2, sign(change.action), format_args!("{} {harm}", change.id));
+        }
+    }
+}
+
+fn paths_with(change: &Change, effect: Effect) -> String {
+    let fields = change.fields.iter().filter(|field| field.effect == effect);
+    fields.map(|field| field.path.to_string()).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,204 @@
+//! What one run of a stack function declared.
+//!
+//! A reference exists only after its declaration, so the nodes are in dependency order and there
+//! can be no cycle.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::panic::Location;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::Options;
+use crate::address::Target;
+use crate::backend::erased::{AnyProvider, DataKind, ResourceKind};
+use crate::data::{BlockSpec, Data};
+use crate::schema::{Config, Lazy};
+use crate::value::{Dependencies, Epoch, Handle, Results};
+use crate::{Address, Diagnostic};
+
+pub(crate) type Caller = &'static Location<'static>;
+
+pub(crate) struct Declared {
+    pub kind: &'static dyn ResourceKind,
+    pub config: Config,
+    pub provider: Arc<str>,
+    pub options: Arc<Options>,
+}
+
+pub(crate) struct Lookup {
+    pub kind: &'static dyn DataKind,
+    pub spec: &'static BlockSpec,
+    pub config: Config,
+    pub provider: Arc<str>,
+}
+
+pub(crate) enum NodeKind {
+    Resource(Declared),
+    Lookup(Lookup),
+    /// Stands for all instances of a resource, so that depending on them is one edge.
+    Group,
+}
+
+pub(crate) struct Node {
+    pub handle: Handle,
+    pub caller: Caller,
+    /// The indexes of the nodes that it depends on.
+    pub after: Vec<usize>,
+    pub kind: NodeKind,
+}
+
+impl Node {
+    pub(crate) fn address(&self) -> &Address {
+        self.handle.address()
+    }
+
+    pub(crate) fn declared(&self) -> Option<&Declared> {
+        match &self.kind {
+            NodeKind::Resource(declared) => Some(declared),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn provider(&self) -> Option<&Arc<str>> {
+        match &self.kind {
+            NodeKind::Resource(Declared { provider, .. })
+            | NodeKind::Lookup(Lookup { provider, .. }) => Some(provider),
+            NodeKind::Group => None,
+        }
+    }
+
+    /// Points `diagnostic` at this declaration.
+    pub(crate) fn locate(&self, diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.with_address(self.address()).with_location(self.caller)
+    }
+}
+
+pub(crate) struct OutputNode {
+    pub value: Lazy,
+    pub sensitive: bool,
+    pub caller: Caller,
+}
+
+pub(crate) struct Move {
+    pub from: Target,
+    pub to: Target,
+    pub caller: Caller,
+}
+
+/// What an earlier run of the stack function led to, for `Scope::known`.
+pub(crate) struct Answers {
+    pub epoch: Epoch,
+    pub by_address: HashMap<Address, Option<Arc<Data>>>,
+}
+
+impl Default for Answers {
+    fn default() -> Self {
+        Self { epoch: Epoch::next(), by_address: HashMap::new() }
+    }
+}
+
+impl Results for Answers {
+    fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    fn of(&self, handle: &Handle) -> Option<&Data> {
+        self.by_address.get(handle.address())?.as_deref()
+    }
+}
+
+pub(crate) struct Graph {
+    run: Epoch,
+    pub nodes: Vec<Node>,
+    /// Resources and data sources, without groups.
+    pub by_address: HashMap<Address, usize>,
+    /// The resource, module and provider names that are taken.
+    names: HashMap<String, Caller>,
+    pub providers: IndexMap<Arc<str>, (Arc<dyn AnyProvider>, Caller)>,
+    pub types: HashMap<&'static str, &'static dyn ResourceKind>,
+    pub outputs: IndexMap<String, OutputNode>,
+    pub moves: Vec<Move>,
+    pub forgotten: Vec<(Target, Caller)>,
+    pub ignore_rules: Vec<Arc<super::options::IgnoreRule>>,
+    pub secrets_in_clear: bool,
+    /// Whether `Scope::known` asked about something that has not been read yet.
+    pub awaits_answers: bool,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self {
+            run: Epoch::next(),
+            nodes: Vec::new(),
+            by_address: HashMap::new(),
+            names: HashMap::new(),
+            providers: IndexMap::new(),
+            types: HashMap::new(),
+            outputs: IndexMap::new(),
+            moves: Vec::new(),
+            forgotten: Vec::new(),
+            ignore_rules: Vec::new(),
+            secrets_in_clear: false,
+            awaits_answers: false,
+            diagnostics: Vec::new(),
+        }
+    }
+}
+
+impl Graph {
+    pub(crate) fn node_at(&self, address: &Address) -> Option<&Node> {
+        self.nodes.get(*self.by_address.get(address)?)
+    }
+
+    pub(super) fn report(&mut self, diagnostic: Diagnostic, caller: Caller) {
+        self.diagnostics.push(diagnostic.with_location(caller));
+    }
+
+    /// Takes `name`, or reports where it was taken before.
+    pub(super) fn reserve(&mut self, name: &str, caller: Caller) -> bool {
+        match self.names.entry(name.to_owned()) {
+            Entry::Vacant(free) => {
+                free.insert(caller);
+                true
+            }
+            Entry::Occupied(taken) => {
+                let first = crate::Location::from(*taken.get());
+                let problem = Diagnostic::error(format!("{name} is declared twice"));
+                self.report(problem.with_detail(format!("The first is at {first}.")), caller);
+                false
+            }
+        }
+    }
+
+    /// The indexes of `dependencies`, which have to come from this run.
+    pub(super) fn indexes(&mut self, dependencies: &Dependencies, caller: Caller) -> Vec<usize> {
+        let (own, stale): (Vec<&Handle>, Vec<&Handle>) =
+            dependencies.handles().iter().partition(|handle| handle.run() == self.run);
+        for handle in stale {
+            let problem = format!("the reference to {} comes from another run", handle.address());
+            let remedy = "A stack function runs many times, so keep no reference outside it.";
+            self.report(Diagnostic::error(problem).with_detail(remedy), caller);
+        }
+        own.into_iter().map(Handle::index).collect()
+    }
+
+    pub(super) fn add(
+        &mut self,
+        address: Address,
+        kind: NodeKind,
+        after: &Dependencies,
+        caller: Caller,
+    ) -> Handle {
+        let index = self.nodes.len();
+        if !matches!(kind, NodeKind::Group) {
+            self.by_address.entry(address.clone()).or_insert(index);
+        }
+        let handle = Handle::new(self.run, index, address);
+        let after = self.indexes(after, caller);
+        self.nodes.push(Node { handle: handle.clone(), caller, after, kind });
+        handle
+    }
+}

@@ -1,0 +1,12 @@
+//! The language that stacks are written in, and the graph that it builds.
+
+mod graph;
+mod instances;
+mod options;
+mod scope;
+
+pub(crate) use graph::{Answers, Declared, Graph, Lookup, Move, Node, NodeKind, OutputNode};
+pub use instances::{Entry, Instances};
+pub use options::{Alias, Dependency, Timeouts, Trigger};
+pub(crate) use options::{Options, Watched};
+pub use scope::Scope;

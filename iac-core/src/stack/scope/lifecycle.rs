@@ -1,0 +1,122 @@
+//! Ordering, protection, replacement and renaming.
+
+use std::panic::Location;
+use std::sync::Arc;
+
+use super::Scope;
+use crate::address::Target;
+use crate::backend::{Provider, Resource};
+use crate::stack::graph::Caller;
+use crate::stack::options::IgnoreRule;
+use crate::stack::{Alias, Dependency, Move, Options, Timeouts, Trigger};
+use crate::value::Dependencies;
+use crate::{Diagnostic, Field};
+
+impl Scope {
+    /// A scope whose resources use the provider behind `alias` instead of the default one.
+    #[must_use]
+    pub fn using<P: Provider>(&self, alias: &Alias<P>) -> Scope {
+        self.child(|options| options.aliases.push((P::NAME, alias.name.clone())))
+    }
+
+    /// A scope whose resources are created after `dependency` and destroyed before it.
+    ///
+    /// Using one of its values in a field does the same. Neither makes any other field unknown.
+    #[must_use]
+    pub fn depends_on(&self, dependency: &impl Dependency) -> Scope {
+        let added = dependency.dependencies();
+        self.child(|options| options.after = Dependencies::merged([&options.after, &added]))
+    }
+
+    /// A scope whose resources no plan may destroy, replace or rob of data.
+    ///
+    /// The protection is stored in state, so deleting the declaration does not lift it. To lift
+    /// it, keep the declaration and take this call away.
+    #[must_use]
+    pub fn prevent_destroy(&self) -> Scope {
+        self.child(|options| options.prevent_destroy = true)
+    }
+
+    /// A scope whose resources, and what they depend on, are replaced by creating the new object
+    /// first.
+    #[must_use]
+    pub fn create_before_destroy(&self) -> Scope {
+        self.child(|options| options.create_before_destroy = true)
+    }
+
+    /// A scope in which `field`, such as `Vm::TAGS`, is set at creation and then left alone.
+    #[track_caller]
+    #[must_use]
+    pub fn ignore_changes<R: Resource, T>(&self, field: Field<R, T>) -> Scope {
+        let rule = Arc::new(IgnoreRule::new(R::TYPE_NAME, field.into(), Location::caller()));
+        self.graph().ignore_rules.push(rule.clone());
+        self.child(|options| options.ignored.push(rule))
+    }
+
+    /// A scope whose resources are replaced when `trigger` changes: a value, or a resource that
+    /// is updated or replaced.
+    ///
+    /// The trigger is remembered in state, so a failed or killed apply does not lose it.
+    #[must_use]
+    pub fn replace_triggered_by(&self, trigger: &impl Trigger) -> Scope {
+        let watched = trigger.watched().0;
+        self.child(|options| options.triggers.push(watched))
+    }
+
+    /// A scope whose operations are given up after these times.
+    #[must_use]
+    pub fn timeouts(&self, timeouts: Timeouts) -> Scope {
+        self.child(|options| options.timeouts = timeouts.over(options.timeouts))
+    }
+
+    /// Says that what state holds at the address `from` is now declared at `to`.
+    ///
+    /// Both are relative to this scope's module, and name an instance, a resource or a module.
+    #[track_caller]
+    pub fn moved(&self, from: &str, to: &str) {
+        let caller = Location::caller();
+        let (Some(from), Some(to)) = (self.target(from, caller), self.target(to, caller)) else {
+            return;
+        };
+        let problem = match (&from, &to) {
+            _ if from.as_str() == to.as_str() => "they are the same address",
+            (Target::Resource(a), Target::Resource(b)) if a.type_name() != b.type_name() => {
+                "they are of different types"
+            }
+            (Target::Resource(_), Target::Module(_)) | (Target::Module(_), Target::Resource(_)) => {
+                "one is a module and the other a resource"
+            }
+            _ => return self.graph().moves.push(Move { from, to, caller }),
+        };
+        let problem = format!("cannot move {} to {}: {problem}", from.as_str(), to.as_str());
+        self.graph().report(Diagnostic::error(problem), caller);
+    }
+
+    /// Drops an instance, a resource or a module from state, and leaves the objects as they are.
+    #[track_caller]
+    pub fn forget(&self, address: &str) {
+        let caller = Location::caller();
+        if let Some(target) = self.target(address, caller) {
+            self.graph().forgotten.push((target, caller));
+        }
+    }
+
+    pub(super) fn child(&self, change: impl FnOnce(&mut Options)) -> Scope {
+        let mut options = Options::clone(&self.options);
+        change(&mut options);
+        Scope { options: Arc::new(options), ..self.clone() }
+    }
+
+    fn target(&self, address: &str, caller: Caller) -> Option<Target> {
+        let module = &self.options.module;
+        let dot = if module.is_empty() { "" } else { "." };
+        let parsed = format!("{module}{dot}{address}").parse::<Target>();
+        let report = |error: crate::Error| {
+            error
+                .into_diagnostics()
+                .into_iter()
+                .for_each(|problem| self.graph().report(problem, caller));
+        };
+        parsed.map_err(report).ok()
+    }
+}

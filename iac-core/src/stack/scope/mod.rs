@@ -1,0 +1,183 @@
+//! The handle through which a stack declares everything.
+
+mod declare;
+mod lifecycle;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::panic::Location;
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::graph::Caller;
+use super::{Alias, Answers, Graph, Options, OutputNode};
+use crate::address::is_identifier;
+use crate::backend::erased::resource_kind;
+use crate::backend::{Provider, Resource, Types};
+use crate::schema::Lazy;
+use crate::sync::lock;
+use crate::value::input;
+use crate::{Diagnostic, Error, IntoJson, Plain, Result, Value};
+
+/// Declares providers, resources and outputs.
+///
+/// Methods such as [`module`](Self::module) and [`prevent_destroy`](Self::prevent_destroy) return
+/// a child scope whose setting holds for all that is declared through it. So a module is an
+/// ordinary function that takes a `&Scope`. Mistakes are collected, and fail the plan together.
+///
+/// The engine may run a stack function several times, so it should only declare.
+#[derive(Clone)]
+pub struct Scope {
+    graph: Arc<Mutex<Graph>>,
+    answers: Arc<Answers>,
+    options: Arc<Options>,
+}
+
+impl Scope {
+    /// Runs `stack`, and returns what it declared.
+    pub(crate) fn run(answers: Arc<Answers>, stack: &dyn Fn(&Scope) -> Result<()>) -> Graph {
+        let scope = Self { graph: Arc::default(), answers, options: Arc::default() };
+        let outcome = stack(&scope);
+        let mut graph = std::mem::take(&mut *scope.graph());
+        graph.diagnostics.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));
+        let misplaced: Vec<_> =
+            graph.ignore_rules.iter().filter_map(|rule| rule.misplaced()).collect();
+        graph.diagnostics.extend(misplaced);
+        graph
+    }
+
+    /// Declares the provider that resources of its types use.
+    #[track_caller]
+    pub fn provider<P: Provider>(&self, provider: P) {
+        self.add_provider(P::NAME.into(), provider, Location::caller());
+    }
+
+    /// Declares one more provider of a kind, for resources under [`using`](Self::using).
+    #[track_caller]
+    pub fn provider_as<P: Provider>(&self, alias: &str, provider: P) -> Alias<P> {
+        self.check_name(alias, Location::caller());
+        let name: Arc<str> = format!("{}.{alias}", P::NAME).into();
+        self.add_provider(name.clone(), provider, Location::caller());
+        Alias { name, provider: PhantomData }
+    }
+
+    /// Makes known a resource type that its provider does not list, such as one of your own, so
+    /// that its objects can still be destroyed after the last declaration is gone.
+    pub fn register<R: Resource>(&self) {
+        self.graph().types.insert(R::TYPE_NAME, resource_kind::<R>());
+    }
+
+    /// Declares an output, which is shown after apply and stored in state.
+    #[track_caller]
+    pub fn output(&self, name: &str, value: impl IntoJson) {
+        self.add_output(name, &value.into_json(), false, Location::caller());
+    }
+
+    /// Declares an output that only `output NAME` and `output -json` reveal.
+    ///
+    /// It has to be stored, so it needs either a passphrase to encrypt it with
+    /// ([`Engine::passphrase`](crate::Engine::passphrase), or `IAC_PASSPHRASE` on the command line)
+    /// or [`store_secrets_in_clear`](Self::store_secrets_in_clear).
+    #[track_caller]
+    pub fn sensitive_output(&self, name: &str, value: impl IntoJson) {
+        self.add_output(name, &value.into_json(), true, Location::caller());
+    }
+
+    /// Allows sensitive outputs to be stored unencrypted when there is no passphrase.
+    pub fn store_secrets_in_clear(&self) {
+        self.graph().secrets_in_clear = true;
+    }
+
+    /// Adds a warning to the plan.
+    #[track_caller]
+    pub fn warn(&self, warning: Diagnostic) {
+        self.graph().report(warning, Location::caller());
+    }
+
+    /// Turns a value into plain data, say to drive a `for_each` by a data source's answer.
+    ///
+    /// Pass the error on with `?`: the engine then reads what the value needs and runs the stack
+    /// function again. It fails for good if the value is known only after an apply, or is secret.
+    /// Declare providers and [`moved`](Self::moved) before it.
+    #[track_caller]
+    pub fn known<T: Plain>(&self, value: Value<T>) -> Result<T> {
+        let caller = Location::caller();
+        let fail = |problem: Diagnostic| Error::from(problem.with_location(caller));
+        let sources = value.raw().dependencies().handles();
+        if sources.iter().any(|source| !self.answers.by_address.contains_key(source.address())) {
+            self.graph().awaits_answers = true;
+            return Err(fail(Diagnostic::error("this value has not been read yet")));
+        }
+        let outcome = value.raw().evaluate(&*self.answers);
+        let outcome =
+            outcome.map_err(|error| error.map(|problem| problem.with_location(caller)))?;
+        match outcome.known {
+            _ if outcome.secret => Err(fail(
+                Diagnostic::error("a secret cannot become plain data")
+                    .with_detail("If that is acceptable, pass its `.reveal()`."),
+            )),
+            Some(payload) => input::<T>(&[payload], 0).cloned(),
+            None => {
+                let sources: Vec<&str> =
+                    sources.iter().map(|source| source.address().as_str()).collect();
+                Err(fail(Diagnostic::error("this value is known only after apply").with_detail(
+                    format!(
+                        "It comes from {}. Use the `Value` itself in a field, or apply that first.",
+                        sources.join(", ")
+                    ),
+                )))
+            }
+        }
+    }
+
+    fn graph(&self) -> MutexGuard<'_, Graph> {
+        lock(&self.graph)
+    }
+
+    fn check_name(&self, name: &str, caller: Caller) {
+        if !is_identifier(name) {
+            let problem = Diagnostic::error(format!("{name:?} cannot be a name")).with_detail(
+                "A name starts with a letter or `_`, and goes on with letters, digits, `_` and `-`. \
+                 A `for_each` key can be any text.",
+            );
+            self.graph().report(problem, caller);
+        }
+    }
+
+    fn add_provider<P: Provider>(&self, name: Arc<str>, provider: P, caller: Caller) {
+        let kinds = Types::<P>::of_provider().kinds;
+        let mut graph = self.graph();
+        if graph.reserve(&format!("the provider {name}"), caller) {
+            graph.providers.insert(name, (Arc::new(provider), caller));
+            graph.types.extend(kinds.into_iter().map(|kind| (kind.info().name, kind)));
+        }
+    }
+
+    fn add_output(
+        &self,
+        name: &str,
+        value: &Value<serde_json::Value>,
+        sensitive: bool,
+        caller: Caller,
+    ) {
+        self.check_name(name, caller);
+        let mut graph = self.graph();
+        if !self.options.module.is_empty() {
+            let problem =
+                Diagnostic::error(format!("the output {name} is declared inside a module"))
+                    .with_detail(
+                        "Return the value from the module's function, and output it at the root.",
+                    );
+            graph.report(problem, caller);
+        } else if graph.reserve(&format!("the output {name}"), caller) {
+            graph.indexes(value.raw().dependencies(), caller);
+            let output = OutputNode { value: Lazy::required(value), sensitive, caller };
+            graph.outputs.insert(name.to_owned(), output);
+        }
+    }
+}
+
+impl fmt::Debug for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").field("module", &self.options.module).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,101 @@
+//! The record of one managed object.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::backend::Verb;
+use crate::data::FieldSet;
+use crate::{Address, Error, Result};
+
+/// An instance, or an old object of it that `create_before_destroy` has yet to delete.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectId {
+    pub address: Address,
+    pub deposed: Option<String>,
+}
+
+impl ObjectId {
+    pub(crate) fn current(address: Address) -> Self {
+        Self { address, deposed: None }
+    }
+
+    pub(crate) fn newly_deposed(address: Address) -> Self {
+        Self { address, deposed: Some(format!("{:08x}", uuid::Uuid::new_v4().as_fields().0)) }
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.address)?;
+        self.deposed.as_ref().map_or(Ok(()), |key| write!(f, " (deposed object {key})"))
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct OpenIntent {
+    pub verb: Verb,
+    pub token: String,
+    pub checkpoint: Json,
+}
+
+/// What the engine keeps about an object beside its attributes.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Notes {
+    pub managed: FieldSet,
+    /// Addresses of instances, or of resources where it depends on every instance.
+    pub dependencies: Vec<Address>,
+    pub prevent_destroy: bool,
+    pub create_before_destroy: bool,
+    pub platform: Option<Arc<str>>,
+    /// Changes with each create and update, for `replace_triggered_by` to watch.
+    pub revision: String,
+    /// A fingerprint of each `replace_triggered_by`.
+    pub triggers: Vec<String>,
+    /// It exists, but the operation that made it so did not reach its end.
+    pub unfinished: bool,
+    pub tainted: bool,
+    pub intent: Option<OpenIntent>,
+}
+
+impl Notes {
+    /// Takes note that the object of the open intent, if there is one, has been found.
+    pub(crate) fn close_intent(&mut self, needs_commit: bool) {
+        let Some(intent) = self.intent.take() else { return };
+        self.unfinished |= intent.verb == Verb::Create || needs_commit;
+        if intent.verb != Verb::Delete {
+            self.revision = intent.token;
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Object {
+    /// The provider's name, with its alias after a dot.
+    pub provider: Arc<str>,
+    pub schema_version: u64,
+    pub attributes: Arc<Json>,
+    pub notes: Notes,
+}
+
+impl Object {
+    /// The attributes in the layout of schema version `current`.
+    pub(crate) fn upgraded(
+        &self,
+        current: u64,
+        upgrade: impl FnOnce(u64, Json) -> Result<Json>,
+    ) -> Result<Cow<'_, Json>> {
+        match self.schema_version {
+            stored if stored == current => Ok(Cow::Borrowed(&*self.attributes)),
+            stored if stored < current => {
+                upgrade(stored, Json::clone(&self.attributes)).map(Cow::Owned)
+            }
+            stored => Err(Error::new(format!(
+                "a newer program stored this with schema version {stored}; this one knows {current}"
+            ))
+            .with_detail("Update the backend crate and build again.")),
+        }
+    }
+}

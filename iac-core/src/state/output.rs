@@ -1,0 +1,94 @@
+//! The outputs in state.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use super::Vault;
+use crate::{Context, Result};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredOutput {
+    pub value: Json,
+    #[serde(rename = "type", default)]
+    terraform_type: Json,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sensitive: bool,
+}
+
+impl StoredOutput {
+    pub(crate) fn new(value: Json, sensitive: bool) -> Self {
+        Self { terraform_type: terraform_type(&value), value, sensitive }
+    }
+
+    pub(crate) fn is_encrypted(&self) -> bool {
+        self.sensitive && Vault::is_sealed(&self.value)
+    }
+
+    pub(crate) fn open(&self, vault: &Vault) -> Result<Json> {
+        if self.is_encrypted() { vault.open(&self.value) } else { Ok(self.value.clone()) }
+    }
+}
+
+fn terraform_type(value: &Json) -> Json {
+    match value {
+        Json::Null => json!("dynamic"),
+        Json::Bool(_) => json!("bool"),
+        Json::Number(_) => json!("number"),
+        Json::String(_) => json!("string"),
+        Json::Array(items) => json!(["tuple", items.iter().map(terraform_type).collect::<Json>()]),
+        Json::Object(entries) => {
+            let types = entries.iter().map(|(key, value)| (key.as_str(), terraform_type(value)));
+            json!(["object", types.collect::<Json>()])
+        }
+    }
+}
+
+/// One output in [`State`](super::State).
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub(super) name: &'a str,
+    pub(super) stored: &'a StoredOutput,
+    pub(super) vault: &'a Vault,
+}
+
+impl<'a> Output<'a> {
+    /// The output's name.
+    pub fn name(&self) -> &'a str {
+        self.name
+    }
+
+    /// Whether it was declared with `sensitive_output`.
+    pub fn is_sensitive(&self) -> bool {
+        self.stored.sensitive
+    }
+
+    /// The value, revealed if it is sensitive. An encrypted one needs the passphrase.
+    pub fn value<T: DeserializeOwned>(&self) -> Result<T> {
+        let doing = format_args!("cannot read the output {}", self.name);
+        match serde_json::from_value(self.stored.open(self.vault).context(doing)?) {
+            Err(_) if self.is_sensitive() => {
+                None.context(format_args!("{doing}: it has another type"))
+            }
+            value => value.context(doing),
+        }
+    }
+
+    /// The entry that `output -json` prints: the revealed value, its type and its sensitivity.
+    pub fn to_json(&self) -> Result<Json> {
+        let value: Json = self.value()?;
+        let terraform_type = match &self.stored.terraform_type {
+            stored if stored.is_null() || self.stored.is_encrypted() => terraform_type(&value),
+            stored => stored.clone(),
+        };
+        Ok(json!({ "sensitive": self.is_sensitive(), "type": terraform_type, "value": value }))
+    }
+}
+
+impl fmt::Debug for Output<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Output").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,303 @@
+//! State in a local file, with a journal and a backup beside it.
+
+use std::fmt;
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+
+use super::file_lock::{is_at, try_lock};
+use super::{Lease, LockInfo, Store, Stored};
+use crate::sync::lock;
+use crate::{Context, Result};
+
+/// How often to start over when another run replaces the file just as we look at it.
+const ATTEMPTS: usize = 10;
+
+/// State in a local file. This is the default, at `terraform.tfstate`.
+///
+/// Beside it lie `NAME.backup`, the state before the last run that changed it, and during an apply
+/// `NAME.journal`. All have mode 0600. On Linux its lock and Terraform's exclude each other.
+#[derive(Clone, Debug)]
+pub struct LocalStore {
+    path: PathBuf,
+}
+
+impl LocalStore {
+    /// State in the file at `path`. Its folder has to exist.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into() }
+    }
+
+    /// Follows a symbolic link, which a rename would otherwise replace.
+    fn resolved(&self) -> Self {
+        let linked = self.path.is_symlink().then(|| fs::canonicalize(&self.path).ok()).flatten();
+        Self { path: linked.unwrap_or_else(|| self.path.clone()) }
+    }
+
+    fn sibling(&self, prefix: &str, suffix: &str) -> PathBuf {
+        let mut name = std::ffi::OsString::from(prefix);
+        name.extend([self.path.file_name().unwrap_or_default(), suffix.as_ref()]);
+        self.path.with_file_name(name)
+    }
+
+    fn journal(&self) -> PathBuf {
+        self.sibling("", ".journal")
+    }
+
+    fn backup(&self) -> PathBuf {
+        self.sibling("", ".backup")
+    }
+
+    fn lock_record(&self) -> PathBuf {
+        self.sibling(".", ".lock.info")
+    }
+
+    fn read_unlocked(&self) -> io::Result<Stored> {
+        let mut snapshot = read_or_empty(&self.path)?;
+        for _ in 0..ATTEMPTS {
+            let journal = read_or_empty(&self.journal())?;
+            let again = read_or_empty(&self.path)?;
+            if again == snapshot {
+                return Ok(Stored::new(snapshot, journal));
+            }
+            snapshot = again;
+        }
+        Err(io::Error::other("it keeps changing"))
+    }
+
+    /// The locked file, or `None` if someone else holds it.
+    fn take_lock(&self) -> io::Result<Option<File>> {
+        for _ in 0..ATTEMPTS {
+            let file = private().read(true).write(true).create(true).open(&self.path)?;
+            if !try_lock(&file)? {
+                return Ok(None);
+            }
+            if is_at(&file, &self.path)? {
+                return Ok(Some(file));
+            }
+        }
+        Ok(None)
+    }
+
+    fn hold(self, mut info: LockInfo) -> Result<Held> {
+        let Some(file) = self.take_lock().context(format_args!("cannot lock {self}"))? else {
+            let holder = fs::read(self.lock_record()).ok();
+            let holder = holder.and_then(|record| serde_json::from_slice(&record).ok());
+            return Err(LockInfo::contention(holder.as_ref()));
+        };
+        info.path = self.to_string();
+        let held = Held { store: self, file, journal: None, backed_up: false, checksum: None };
+        let record = held.store.lock_record();
+        create(&record)
+            .and_then(|mut file| file.write_all(&serde_json::to_vec(&info)?))
+            .context(format_args!("cannot write {}", record.display()))?;
+        Ok(held)
+    }
+
+    fn sync_folder(&self) -> io::Result<()> {
+        let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        if cfg!(unix) { File::open(folder.unwrap_or(Path::new(".")))?.sync_all() } else { Ok(()) }
+    }
+}
+
+impl Default for LocalStore {
+    fn default() -> Self {
+        Self::new("terraform.tfstate")
+    }
+}
+
+impl fmt::Display for LocalStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path.display().fmt(f)
+    }
+}
+
+#[async_trait]
+impl Store for LocalStore {
+    async fn read(&self) -> Result<Stored> {
+        let store = self.clone();
+        blocking(move || {
+            store.resolved().read_unlocked().context(format_args!("cannot read {store}"))
+        })
+        .await
+    }
+
+    async fn lock(&self, info: &LockInfo) -> Result<Box<dyn Lease>> {
+        let (store, info) = (self.clone(), info.clone());
+        let held = blocking(move || store.resolved().hold(info)).await?;
+        Ok(Box::new(LocalLease(Arc::new(Mutex::new(held)))))
+    }
+
+    fn way_back(&self) -> Option<String> {
+        let backup = self.resolved().backup();
+        backup.exists().then(|| {
+            format!(
+                "{} is the state before the last change. To go back to it, copy it over {self}.",
+                backup.display()
+            )
+        })
+    }
+}
+
+struct Held {
+    store: LocalStore,
+    file: File,
+    journal: Option<File>,
+    backed_up: bool,
+    /// Of the snapshot as we last read or wrote it.
+    checksum: Option<u32>,
+}
+
+impl Held {
+    fn snapshot(&mut self) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.file.rewind()?;
+        self.file.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn read(&mut self) -> io::Result<Stored> {
+        let snapshot = self.snapshot()?;
+        self.checksum = Some(crc32fast::hash(&snapshot));
+        Ok(Stored::new(snapshot, read_or_empty(&self.store.journal())?))
+    }
+
+    fn confirm_lock(&self) -> io::Result<()> {
+        if is_at(&self.file, &self.store.path)? {
+            return Ok(());
+        }
+        Err(io::Error::other("the lock is lost, because the file was replaced or removed"))
+    }
+
+    fn write(&mut self, snapshot: &[u8]) -> io::Result<()> {
+        self.confirm_lock()?;
+        let previous = self.snapshot()?;
+        if self.checksum.is_some_and(|known| known != crc32fast::hash(&previous)) {
+            return Err(io::Error::other("something changed it without taking the lock"));
+        }
+        if !self.backed_up && !previous.is_empty() {
+            self.replace(&self.store.backup(), &previous)?;
+        }
+        self.backed_up = true;
+        self.file = self.replace(&self.store.path, snapshot)?;
+        self.checksum = Some(crc32fast::hash(snapshot));
+        self.store.sync_folder()?;
+        self.journal = None;
+        remove_if_there(&self.store.journal())
+    }
+
+    /// Puts `bytes` at `path` in one step. The new file is locked before it gets its name.
+    fn replace(&self, path: &Path, bytes: &[u8]) -> io::Result<File> {
+        let draft = self.store.sibling(".", ".tmp");
+        let written = create(&draft).and_then(|mut file| {
+            if !try_lock(&file)? {
+                return Err(io::Error::other("another run is writing it"));
+            }
+            file.write_all(bytes)?;
+            file.sync_all()?;
+            fs::rename(&draft, path)?;
+            Ok(file)
+        });
+        written.inspect_err(|_| drop(fs::remove_file(&draft)))
+    }
+
+    fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+        self.confirm_lock()?;
+        let journal = match &mut self.journal {
+            Some(journal) => journal,
+            None => {
+                let journal = private().append(true).create(true).open(self.store.journal())?;
+                self.store.sync_folder()?;
+                self.journal.insert(journal)
+            }
+        };
+        journal.write_all(lines)?;
+        journal.sync_data()
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        if self.confirm_lock().is_err() {
+            return;
+        }
+        // Both are only untidy if they stay: a stale record blocks nothing, an empty file is no state.
+        let _ = fs::remove_file(self.store.lock_record());
+        if self.file.metadata().is_ok_and(|file| file.len() == 0) {
+            let _ = fs::remove_file(&self.store.path);
+        }
+    }
+}
+
+struct LocalLease(Arc<Mutex<Held>>);
+
+impl LocalLease {
+    async fn with<T: Send + 'static>(
+        &self,
+        verb: &'static str,
+        work: impl FnOnce(&mut Held) -> io::Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let held = self.0.clone();
+        blocking(move || {
+            let mut held = lock(&held);
+            work(&mut held).context(format_args!("cannot {verb} {}", held.store))
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl Lease for LocalLease {
+    async fn read(&mut self) -> Result<Stored> {
+        self.with("read", Held::read).await
+    }
+
+    async fn write(&mut self, snapshot: Vec<u8>) -> Result<()> {
+        self.with("write", move |held| held.write(&snapshot)).await
+    }
+
+    fn can_append(&self) -> bool {
+        true
+    }
+
+    async fn append(&mut self, lines: Vec<u8>) -> Result<()> {
+        self.with("add to the journal of", move |held| held.append(&lines)).await
+    }
+
+    async fn release(self: Box<Self>) -> Result<()> {
+        Ok(())
+    }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.context("the state file's thread failed")?
+}
+
+/// Options under which a new file is its owner's alone.
+pub(crate) fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    remove_if_there(path)?;
+    private().read(true).write(true).create_new(true).open(path)
+}
+
+fn remove_if_there(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)
+        .or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+fn read_or_empty(path: &Path) -> io::Result<Vec<u8>> {
+    fs::read(path).or_else(|error| {
+        if error.kind() == io::ErrorKind::NotFound { Ok(Vec::new()) } else { Err(error) }
+    })
+}
