@@ -1,0 +1,117 @@
+//! The nodes, their network interfaces and their certificates.
+
+use serde_json::{Value, json};
+
+use super::cluster::version;
+use super::route::{Call, NODE, Reply, Route, list, merged, route};
+use crate::pve::model::{NODE_CPUS, NODE_MEMORY, Node, State};
+use crate::pve::wire::error::Result;
+use crate::pve::wire::schema::Kind::OneOf;
+use crate::pve::wire::schema::{Field, optional};
+
+const INTERFACE_TYPE: Field = optional(
+    "type",
+    OneOf(
+        "bridge bond eth alias vlan fabric OVSBridge OVSBond OVSPort OVSIntPort vnet any_bridge any_local_bridge include_sdn",
+    ),
+);
+
+pub const ROUTES: &[Route] = &[
+    route("GET", "/nodes", &[], nodes),
+    route("GET", "/nodes/{node}/version", &[NODE], version),
+    route("GET", "/nodes/{node}/network", &[NODE, &[INTERFACE_TYPE]], network),
+    route("GET", "/nodes/{node}/certificates/info", &[NODE], certificates),
+    route("GET", "/nodes/{node}/lxc", &[NODE], |_, _| list([])),
+];
+
+/// From a range kept for documentation, so that it leads nowhere.
+pub fn address(index: usize) -> String {
+    format!("192.0.2.{}", index % 240 + 11)
+}
+
+pub fn summary(call: &Call, state: &State, node: &Node) -> Value {
+    let entry = json!({
+        "id": format!("node/{}", node.name),
+        "type": "node",
+        "node": node.name,
+        "status": if node.online { "online" } else { "offline" },
+    });
+    if !node.online
+        || !state.access.allows(&call.user, &format!("/nodes/{}", node.name), &["Sys.Audit"])
+    {
+        return entry;
+    }
+    let usage = json!({
+        "level": "",
+        "cpu": 0.02,
+        "maxcpu": NODE_CPUS,
+        "mem": 4u64 << 30,
+        "maxmem": NODE_MEMORY,
+        "disk": 8u64 << 30,
+        "maxdisk": 100u64 << 30,
+        "uptime": 86_400,
+    });
+    merged(entry, usage)
+}
+
+fn nodes(call: &Call, state: &mut State) -> Result<Reply> {
+    let fingerprint = json!({"ssl_fingerprint": call.world.identity.server.fingerprint});
+    list(state.nodes.iter().map(|node| merged(summary(call, state, node), fingerprint.clone())))
+}
+
+fn network(call: &Call, state: &mut State) -> Result<Reply> {
+    let address =
+        address(state.nodes.iter().position(|node| node.name == call.node()).unwrap_or(0));
+    let interface = |name: &str, kind: &str, priority: usize| {
+        json!({
+            "iface": name, "type": kind, "priority": priority, "active": 1,
+            "families": ["inet"], "method": "manual", "method6": "manual",
+        })
+    };
+    let mut interfaces = vec![merged(interface("eno1", "eth", 3), json!({"exists": 1}))];
+    for (index, name) in state.node(call.node())?.bridges.iter().enumerate() {
+        let mut bridge =
+            json!({"autostart": 1, "bridge_ports": "", "bridge_stp": "off", "bridge_fd": "0"});
+        if index == 0 {
+            let uplink = json!({
+                "bridge_ports": "eno1", "method": "static", "address": address, "netmask": "24",
+                "cidr": format!("{address}/24"), "gateway": "192.0.2.1",
+            });
+            bridge = merged(bridge, uplink);
+        }
+        if state.access.allows(
+            &call.user,
+            &format!("/sdn/zones/localnetwork/{name}"),
+            &["SDN.Audit", "SDN.Use"],
+        ) {
+            interfaces.push(merged(interface(name, "bridge", index + 4), bridge));
+        }
+    }
+    list(interfaces.into_iter().filter(|interface| match call.params.get("type") {
+        None | Some("include_sdn") => true,
+        Some("any_bridge" | "any_local_bridge") => interface["type"] == "bridge",
+        Some(kind) => interface["type"] == kind,
+    }))
+}
+
+fn certificates(call: &Call, _: &mut State) -> Result<Reply> {
+    let identity = &call.world.identity;
+    let files = [
+        ("pve-root-ca.pem", &identity.authority, json!([])),
+        ("pve-ssl.pem", &identity.server, json!(["localhost", "127.0.0.1"])),
+    ];
+    list(files.map(|(filename, certificate, names)| {
+        json!({
+            "filename": filename,
+            "fingerprint": certificate.fingerprint,
+            "subject": certificate.subject,
+            "issuer": identity.authority.subject,
+            "notbefore": certificate.not_before,
+            "notafter": certificate.not_after,
+            "pem": certificate.pem,
+            "public-key-type": "id-ecPublicKey",
+            "public-key-bits": 256,
+            "san": names,
+        })
+    }))
+}

@@ -1,0 +1,125 @@
+//! Users, tickets and privileges.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use super::{new_uuid, unix_time};
+use crate::pve::wire::error::{ApiError, Result};
+
+pub const ROOT: &str = "root@pam";
+pub const USER: &str = "iac@pve";
+pub const TOKEN_ID: &str = "iac@pve!sim";
+
+pub const PRIVILEGES: &str = "Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate \
+    Datastore.Audit Group.Allocate Mapping.Audit Mapping.Modify Mapping.Use Permissions.Modify \
+    Pool.Allocate Pool.Audit Realm.Allocate Realm.AllocateUser SDN.Allocate SDN.Audit SDN.Use \
+    Sys.AccessNetwork Sys.Audit Sys.Console Sys.Incoming Sys.Modify Sys.PowerMgmt Sys.Syslog \
+    User.Modify VM.Allocate VM.Audit VM.Backup VM.Clone VM.Config.CDROM VM.Config.CPU \
+    VM.Config.Cloudinit VM.Config.Disk VM.Config.HWType VM.Config.Memory VM.Config.Network \
+    VM.Config.Options VM.Console VM.GuestAgent.Audit VM.GuestAgent.FileRead \
+    VM.GuestAgent.FileSystemMgmt VM.GuestAgent.FileWrite VM.GuestAgent.Unrestricted VM.Migrate \
+    VM.PowerMgmt VM.Replicate VM.Snapshot VM.Snapshot.Rollback";
+
+/// What a ticket or a CSRF token is good for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Login,
+    SecondFactor,
+    Csrf,
+}
+
+struct Grant {
+    user: String,
+    purpose: Purpose,
+    issued: Instant,
+}
+
+pub struct Access {
+    pub password: String,
+    pub token: String,
+    /// The one-time password that logins need, if they need one.
+    pub totp: Option<String>,
+    /// Paths and privileges. Every privilege that is not here is held.
+    pub denied: BTreeSet<(String, String)>,
+    grants: HashMap<String, Grant>,
+    lifetime: Duration,
+}
+
+impl Access {
+    pub fn new(lifetime: Duration) -> Self {
+        Self {
+            password: new_uuid(),
+            token: format!("{TOKEN_ID}={}", new_uuid()),
+            totp: None,
+            denied: BTreeSet::new(),
+            grants: HashMap::new(),
+            lifetime,
+        }
+    }
+
+    pub fn issue(&mut self, user: &str, purpose: Purpose) -> String {
+        // Real signatures are base64, so clients must cope with these three characters.
+        let signature = format!("{}+/==", uuid::Uuid::new_v4().simple());
+        let now = unix_time();
+        let text = match purpose {
+            Purpose::Login => format!("PVE:{user}:{now:08X}::{signature}"),
+            Purpose::SecondFactor => {
+                format!("PVE:!tfa!%7B%22totp%22%3Atrue%7D:{now:08X}::{signature}")
+            }
+            Purpose::Csrf => format!("{now:08X}:{signature}"),
+        };
+        self.grants
+            .insert(text.clone(), Grant { user: user.into(), purpose, issued: Instant::now() });
+        text
+    }
+
+    /// The user to whom this was issued for that purpose, if it is still valid.
+    pub fn holder(&self, text: &str, purpose: Purpose) -> Option<&str> {
+        let grant = self.grants.get(text)?;
+        (grant.purpose == purpose && grant.issued.elapsed() < self.lifetime).then_some(&grant.user)
+    }
+
+    pub fn expire_tickets(&mut self) {
+        self.grants.clear();
+    }
+
+    pub fn allows(&self, user: &str, path: &str, any_of: &[&str]) -> bool {
+        let covers = |denied: &str| {
+            let below = path.strip_prefix(denied.trim_end_matches('/'));
+            below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let is_denied =
+            |privilege| self.denied.iter().any(|(at, name)| name == privilege && covers(at));
+        user == ROOT || !any_of.iter().copied().all(is_denied)
+    }
+
+    pub fn require(&self, user: &str, path: &str, any_of: &[&str]) -> Result<()> {
+        if self.allows(user, path, any_of) {
+            return Ok(());
+        }
+        Err(ApiError::new(403, format!("Permission check failed ({path}, {})", any_of.join("|"))))
+    }
+
+    pub fn sees_vm(&self, user: &str, vmid: u32) -> bool {
+        self.denied.is_empty() || self.allows(user, &format!("/vms/{vmid}"), &["VM.Audit"])
+    }
+
+    pub fn sees_storage(&self, user: &str, storage: &str) -> bool {
+        self.allows(
+            user,
+            &format!("/storage/{storage}"),
+            &["Datastore.Audit", "Datastore.AllocateSpace"],
+        )
+    }
+
+    pub fn require_space(&self, user: &str, storage: &str) -> Result<()> {
+        self.require(user, &format!("/storage/{storage}"), &["Datastore.AllocateSpace"])
+    }
+}
+
+impl fmt::Debug for Access {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Access").field("denied", &self.denied).finish_non_exhaustive()
+    }
+}

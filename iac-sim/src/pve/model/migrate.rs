@@ -1,0 +1,116 @@
+//! Moving a VM, and its local volumes, to another node.
+
+use super::State;
+use super::drive::Drive;
+use crate::pve::wire::error::{Result, fail};
+use crate::pve::wire::options::is_drive;
+use crate::pve::wire::schema::split_list;
+
+#[derive(Clone, Debug, Default)]
+pub struct Migration {
+    pub vmid: u32,
+    pub from: String,
+    pub to: String,
+    pub with_local_disks: bool,
+    /// `a:b` pairs, and at most one bare datastore for all the rest.
+    pub storage_map: String,
+}
+
+impl Migration {
+    fn destination<'a>(&'a self, storage: &'a str) -> &'a str {
+        let entries = || split_list(&self.storage_map).filter(|&entry| entry != "1");
+        let paired = entries().find_map(|entry| entry.strip_prefix(storage)?.strip_prefix(':'));
+        paired.or_else(|| entries().find(|entry| !entry.contains(':'))).unwrap_or(storage)
+    }
+}
+
+impl State {
+    fn local_drives(&self, order: &Migration) -> Result<Vec<Drive>> {
+        let drives = self.guests.on(&order.from, order.vmid)?.all_drives();
+        Ok(drives
+            .filter(|drive| drive.storage().is_some_and(|it| !self.storage.is_shared(it)))
+            .collect())
+    }
+
+    /// Returns the datastores that get volumes on the target.
+    pub fn migration_storages(&self, order: &Migration) -> Result<Vec<String>> {
+        let mut storages = Vec::new();
+        for drive in self.guests.on(&order.from, order.vmid)?.all_drives() {
+            match drive.storage() {
+                Some(storage) if self.storage.is_shared(storage) => {
+                    self.storage.datastore_on(&order.to, storage)?;
+                }
+                Some(storage) if !drive.is_plain_cdrom() => {
+                    let storage = order.destination(storage);
+                    if !self.storage.datastore_on(&order.to, storage)?.takes("images") {
+                        fail!(
+                            "{}: content type 'images' is not available on storage '{storage}'",
+                            drive.file
+                        );
+                    }
+                    storages.push(storage.to_owned());
+                }
+                _ => {}
+            }
+        }
+        Ok(storages)
+    }
+
+    /// What the worker finds in the way. It logs these and gives up.
+    pub fn migration_obstacles(&self, order: &Migration) -> Result<Vec<String>> {
+        if !self.node(&order.to)?.online {
+            return Ok(vec!["Can't connect to destination address using public key".into()]);
+        }
+        let guest = self.guests.on(&order.from, order.vmid)?;
+        let mut obstacles = Vec::new();
+        for drive in self.local_drives(order)? {
+            let volid = &drive.file;
+            let is_attached_disk = is_drive(&drive.slot) && !drive.is_cloud_init();
+            let why = match () {
+                () if drive.is_plain_cdrom() => "local cdrom image",
+                () if volid.contains("base-") && volid.contains("/vm-") => {
+                    "it's a clone of a template's disk"
+                }
+                () if self.storage.owner(volid) != Some(order.vmid) => "owned by other VM",
+                () if is_attached_disk && guest.is_running() && !order.with_local_disks => {
+                    "can't live migrate attached local disks without with-local-disks option"
+                }
+                () => continue,
+            };
+            obstacles.push(format!("can't migrate local disk '{volid}': {why}"));
+        }
+        if guest.is_running() {
+            let missing =
+                guest.nics().filter_map(|(_, nic)| self.check_bridge(&order.to, nic).err());
+            obstacles.extend(missing.map(|error| format!("[{}] {error}", order.to)));
+        }
+        Ok(obstacles)
+    }
+
+    pub fn migrate(&mut self, order: &Migration) -> Result<()> {
+        let Migration { vmid, from, to, .. } = order;
+        let mut sources = self.local_drives(order)?;
+        sources.retain(|drive| self.storage.owner(&drive.file) == Some(*vmid));
+        sources.sort_by(|a, b| a.file.cmp(&b.file));
+        sources.dedup_by(|a, b| a.file == b.file);
+        for source in &sources {
+            self.storage.get(from, &source.file)?;
+        }
+        for source in sources {
+            let storage = source.storage().map(|storage| order.destination(storage));
+            let copy = self.copy_disk((from, to), *vmid, &source, storage, None)?;
+            self.storage.free(from, &source.file);
+            let guest = self.guests.on_mut(from, *vmid)?;
+            let values = guest.options.iter_mut().chain(&mut guest.pending);
+            for (_, value) in
+                values.filter(|(name, _)| is_drive(name) || name.starts_with("unused"))
+            {
+                if value.split(',').next() == Some(&source.file) {
+                    value.replace_range(..source.file.len(), &copy.file);
+                }
+            }
+        }
+        self.guests.on_mut(from, *vmid)?.node = to.clone();
+        Ok(())
+    }
+}

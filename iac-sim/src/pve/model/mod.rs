@@ -1,0 +1,117 @@
+//! The cluster's state and its rules. Every change here is instant; workers add time and locks.
+
+pub(super) mod access;
+pub(super) mod clone;
+pub(super) mod disks;
+pub(super) mod drive;
+pub(super) mod guest;
+mod hotplug;
+mod lifecycle;
+pub(super) mod migrate;
+mod power;
+pub(super) mod registry;
+pub(super) mod remote;
+pub(super) mod storage;
+pub(super) mod task;
+pub(super) mod update;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::Config;
+use super::wire::error::{ApiError, Result, fail};
+use super::wire::options;
+
+pub const NODE_CPUS: u64 = 64;
+pub const NODE_MEMORY: u64 = 512 << 30;
+
+#[derive(Debug)]
+pub struct Node {
+    pub name: String,
+    pub online: bool,
+    pub bridges: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Pool {
+    pub comment: Option<String>,
+    pub storages: BTreeSet<String>,
+}
+
+#[derive(Debug)]
+pub struct State {
+    pub nodes: Vec<Node>,
+    pub guests: registry::Registry,
+    pub storage: storage::Storage,
+    pub pools: BTreeMap<String, Pool>,
+    pub access: access::Access,
+    pub remotes: HashMap<String, remote::Remote>,
+    /// These two are by VMID, so that they can be set before the VM exists.
+    pub lacking_agent: BTreeSet<u32>,
+    pub ignoring_shutdown: BTreeSet<u32>,
+    last_mac: u32,
+}
+
+impl State {
+    pub fn new(config: &Config) -> Self {
+        let nodes = config.nodes.iter().map(|name| Node {
+            name: name.clone(),
+            online: true,
+            bridges: config.bridges_of(name).cloned().collect(),
+        });
+        Self {
+            nodes: nodes.collect(),
+            guests: registry::Registry::new(config.statistics_delay),
+            storage: storage::Storage::new(&config.datastores),
+            pools: config.pools.iter().map(|name| (name.clone(), Pool::default())).collect(),
+            access: access::Access::new(config.ticket_lifetime),
+            remotes: HashMap::new(),
+            lacking_agent: BTreeSet::new(),
+            ignoring_shutdown: BTreeSet::new(),
+            last_mac: uuid::Uuid::new_v4().as_fields().0,
+        }
+    }
+
+    pub fn node(&self, name: &str) -> Result<&Node> {
+        let node = self.nodes.iter().find(|node| node.name == name);
+        node.ok_or_else(|| ApiError::failed(format!("no such cluster node '{name}'")))
+    }
+
+    pub fn has_quorum(&self) -> bool {
+        self.nodes.iter().filter(|node| node.online).count() * 2 > self.nodes.len()
+    }
+
+    /// Fails as a VM does whose NIC names a bridge that the node lacks.
+    fn check_bridge(&self, node: &str, nic: &str) -> Result<()> {
+        match options::properties("net0", nic).get("bridge") {
+            Some(bridge) if !self.node(node)?.bridges.iter().any(|name| name == bridge) => {
+                fail!("bridge '{bridge}' does not exist")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A NIC as it is stored. It gets a new MAC address if it has none, or must not keep it.
+    fn stored_nic(&mut self, nic: &str, keep_mac: bool) -> String {
+        let keys = options::properties("net0", nic);
+        let mac =
+            keys.get("macaddr").filter(|_| keep_mac).map_or_else(|| self.new_mac(), Into::into);
+        let model = keys.get("model").unwrap_or_default();
+        keys.print(&format!("{model}={mac}"), &["model", "macaddr"])
+    }
+
+    /// An odd step visits all 2^24 addresses, where random ones would collide among thousands.
+    fn new_mac(&mut self) -> String {
+        self.last_mac = self.last_mac.wrapping_add(0x9E_3779);
+        let [_, a, b, c] = self.last_mac.to_be_bytes();
+        format!("BC:24:11:{a:02X}:{b:02X}:{c:02X}")
+    }
+}
+
+pub fn unix_time() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
+pub fn new_uuid() -> String {
+    uuid::Uuid::new_v4().to_string()
+}

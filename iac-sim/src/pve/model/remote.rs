@@ -1,0 +1,205 @@
+//! What is behind a URL: a real answer from loopback, and a made-up image anywhere else.
+
+use std::fmt;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_lc_rs::digest;
+use md5::{Digest, Md5};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
+use reqwest::{Client, Method};
+use url::{Host, Url};
+
+use super::storage::Volume;
+use super::unix_time;
+use crate::pve::wire::error::{ApiError, Result, fail};
+
+const MIB: u64 = 1 << 20;
+const DISK_SIZES: [u64; 4] = [2252 * MIB, 2048 * MIB, 3072 * MIB, 3584 * MIB];
+const MOST_REDIRECTS: usize = 7;
+/// Downloads are kept in memory, to answer for any checksum later.
+const LARGEST_DOWNLOAD: usize = 1 << 30;
+
+/// What a URL that is not on loopback is said to hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remote {
+    /// An image of this many bytes.
+    Size(u64),
+    /// An image whose server does not tell its size.
+    UnknownSize,
+    /// Nothing: its server answers 404.
+    NotFound,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checksum {
+    pub algorithm: String,
+    /// Lower case.
+    pub hex: String,
+}
+
+impl Checksum {
+    pub fn is_well_formed(&self) -> bool {
+        hex::decode(&self.hex).is_ok() && self.hex.len() == hash(&self.algorithm, b"").len()
+    }
+}
+
+/// Where a file's content came from, which decides what checksum it has.
+#[derive(Clone)]
+pub enum Origin {
+    Bytes(Arc<[u8]>),
+    /// It has whatever checksum it was downloaded with.
+    MadeUp {
+        url: String,
+        size: u64,
+        claimed: Option<Checksum>,
+    },
+    Decompressed,
+}
+
+impl fmt::Debug for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Origin")
+    }
+}
+
+impl Origin {
+    /// The file's checksum, if it is not the expected one of the download from `from`.
+    pub fn mismatch(&self, from: &str, expected: &Checksum) -> Option<String> {
+        let invented = || hash(&expected.algorithm, format!("not {}", expected.hex).as_bytes());
+        let actual = match self {
+            Self::Bytes(bytes) => hash(&expected.algorithm, bytes),
+            Self::MadeUp { claimed: Some(claimed), .. }
+                if claimed.algorithm == expected.algorithm =>
+            {
+                claimed.hex.clone()
+            }
+            Self::MadeUp { url, .. } if url == from && expected.is_well_formed() => return None,
+            Self::MadeUp { .. } | Self::Decompressed => invented(),
+        };
+        (actual != expected.hex).then_some(actual)
+    }
+
+    pub fn into_volume(self, volid: &str) -> Volume {
+        let (size, disk_size) = match &self {
+            Self::Bytes(bytes) => (bytes.len() as u64, qcow2_size(bytes)),
+            Self::MadeUp { url, size, .. } => (*size, Some(made_up_disk_size(url))),
+            Self::Decompressed => (0, None),
+        };
+        let is_sparse = volid.ends_with(".qcow2") || volid.ends_with(".vmdk");
+        let disk_size = match disk_size {
+            Some(disk_size) if volid.contains(":import/") => disk_size,
+            None if is_sparse => made_up_disk_size(volid),
+            _ => size,
+        };
+        Volume { size, disk_size, created: unix_time(), base: None, origin: Some(self) }
+    }
+}
+
+fn hash(algorithm: &str, bytes: &[u8]) -> String {
+    let algorithm = match algorithm {
+        "md5" => return hex::encode(Md5::digest(bytes)),
+        "sha1" => &digest::SHA1_FOR_LEGACY_USE_ONLY,
+        "sha224" => &digest::SHA224,
+        "sha384" => &digest::SHA384,
+        "sha512" => &digest::SHA512,
+        _ => &digest::SHA256,
+    };
+    hex::encode(digest::digest(algorithm, bytes))
+}
+
+fn qcow2_size(bytes: &[u8]) -> Option<u64> {
+    let size = bytes.get(24..32).filter(|_| bytes.starts_with(b"QFI\xfb"))?;
+    Some(u64::from_be_bytes(size.try_into().ok()?))
+}
+
+fn stable_number(text: &str) -> u64 {
+    Md5::digest(text)[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+fn made_up_disk_size(text: &str) -> u64 {
+    DISK_SIZES[(stable_number(text) >> 32) as usize % DISK_SIZES.len()]
+}
+
+pub fn made_up_size(url: &str) -> u64 {
+    256 * MIB + stable_number(url) % (1 << 20) * 512
+}
+
+/// The end of a chain of redirects.
+#[derive(Debug)]
+pub enum Answer {
+    Loopback(reqwest::Response),
+    /// This URL was not contacted.
+    Elsewhere(String),
+}
+
+pub async fn request(method: Method, url: &str, verify_certificates: bool) -> Result<Answer> {
+    let mut text = url.to_owned();
+    for _ in 0..=MOST_REDIRECTS {
+        let Ok(url) = Url::parse(&text) else { fail!("invalid URL '{text}'") };
+        if !is_loopback(&url) {
+            return Ok(Answer::Elsewhere(text));
+        }
+        let response =
+            client(verify_certificates)?.request(method.clone(), url.clone()).send().await;
+        let Ok(response) = response else { fail!("500 Can't connect to {}", url.authority()) };
+        match header(&response, LOCATION).and_then(|location| url.join(location).ok()) {
+            Some(next) if response.status().is_redirection() => text = next.into(),
+            _ if response.status().is_success() => return Ok(Answer::Loopback(response)),
+            _ => fail!("{}", response.status()),
+        }
+    }
+    fail!("302 Found")
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+fn client(verify_certificates: bool) -> Result<Client> {
+    let localhost: [SocketAddr; 2] =
+        [(Ipv4Addr::LOCALHOST, 0).into(), (Ipv6Addr::LOCALHOST, 0).into()];
+    Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .resolve_to_addrs("localhost", &localhost)
+        .read_timeout(Duration::from_secs(900))
+        // No public authority signs for loopback, so the system's are not loaded.
+        .tls_certs_only([])
+        .tls_danger_accept_invalid_certs(!verify_certificates)
+        .build()
+        .map_err(|error| ApiError::failed(error.to_string()))
+}
+
+fn header(response: &reqwest::Response, name: reqwest::header::HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// The size and the media type.
+pub fn metadata(response: &reqwest::Response) -> (Option<u64>, Option<String>) {
+    let media_type = header(response, CONTENT_TYPE).and_then(|value| value.split(';').next());
+    (
+        header(response, CONTENT_LENGTH).and_then(|size| size.parse().ok()),
+        media_type.map(Into::into),
+    )
+}
+
+pub async fn read_body(mut response: reqwest::Response) -> Result<Origin> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) =
+        response.chunk().await.map_err(|_| ApiError::failed("Connection closed early"))?
+    {
+        if bytes.len() + chunk.len() > LARGEST_DOWNLOAD {
+            fail!("No space left on device");
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(Origin::Bytes(bytes.into()))
+}

@@ -1,0 +1,145 @@
+//! The running server, its credentials and its faults.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::Config;
+use super::model::access::{ROOT, USER};
+use super::worker::World;
+use crate::server::{Identity, Server};
+use crate::{Error, Exchange, Fault, Injection, When};
+
+/// A Proxmox VE cluster on a free loopback port. It stops when dropped.
+///
+/// It runs on a thread of its own, so it suits plain and async tests alike. The methods of
+/// [`Cluster`] are called on it directly.
+pub struct Simulator {
+    server: Server,
+    cluster: Cluster,
+    endpoint: String,
+    api_token: String,
+    password: String,
+}
+
+/// The cluster from the inside. Nothing done here is a request, takes time or needs a privilege.
+#[derive(Clone)]
+pub struct Cluster {
+    pub(super) world: Arc<World>,
+}
+
+impl Simulator {
+    /// Starts a cluster with a new certificate authority and new credentials.
+    pub fn start(config: Config) -> Result<Self, Error> {
+        config.validate().map_err(Error::Config)?;
+        let world = Arc::new(World::new(config, Identity::generate().map_err(Error::Start)?));
+        let server = Server::start(Arc::clone(&world), &world.identity, &world.config.server)?;
+        let api_token = world.state().access.token.clone();
+        let password = world.state().access.password.clone();
+        let endpoint = format!("https://{}/", server.address);
+        Ok(Self { server, cluster: Cluster { world }, endpoint, api_token, password })
+    }
+
+    /// `https://127.0.0.1:PORT/`, without `api2/json`.
+    pub fn endpoint(&self) -> &str {
+        &self.endpoint
+    }
+
+    /// The certificate authority that signed the server's certificate.
+    pub fn ca_pem(&self) -> &str {
+        &self.world.identity.authority.pem
+    }
+
+    /// `iac@pve!sim=SECRET`. It has every privilege, but is not root.
+    pub fn api_token(&self) -> &str {
+        &self.api_token
+    }
+
+    /// `iac@pve`, who has every privilege but is not root.
+    pub fn username(&self) -> &str {
+        USER
+    }
+
+    /// `root@pam`, to whom no privilege can be denied.
+    pub fn root_username(&self) -> &str {
+        ROOT
+    }
+
+    /// The password of both users.
+    pub fn password(&self) -> &str {
+        &self.password
+    }
+
+    /// The variables that point the Terraform provider here: `PROXMOX_VE_ENDPOINT`,
+    /// `PROXMOX_VE_API_TOKEN` and, since it has none for a private CA, `PROXMOX_VE_INSECURE`.
+    pub fn env(&self) -> Vec<(String, String)> {
+        let variables =
+            [("ENDPOINT", self.endpoint()), ("API_TOKEN", self.api_token()), ("INSECURE", "true")];
+        variables.map(|(name, value)| (format!("PROXMOX_VE_{name}"), value.to_owned())).into()
+    }
+
+    /// The exchanges that have ended, in order of arrival.
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        self.server.traffic.recorder.exchanges()
+    }
+
+    /// How many requests have arrived, which is the [number](Exchange::number) of the last.
+    pub fn request_count(&self) -> u64 {
+        self.server.traffic.recorder.arrived()
+    }
+
+    /// Makes the selected requests go wrong.
+    pub fn inject(&self, when: When, fault: Fault) -> Injection {
+        self.server.traffic.rules.inject(when, fault)
+    }
+
+    /// Runs `hook` before each selected request is handled. Other requests are served meanwhile.
+    ///
+    /// ```
+    /// # use iac_sim::{When, pve};
+    /// # let sim = pve::Simulator::start(pve::Config::default())?;
+    /// // A rival takes the id between `nextid` and the create.
+    /// sim.before_request(When::request("POST", "/nodes/*/qemu"), |cluster| {
+    ///     cluster.create_vm("pve2", 100, &[("name", "rival")]).unwrap();
+    /// });
+    /// # Ok::<(), iac_sim::Error>(())
+    /// ```
+    pub fn before_request(
+        &self,
+        when: When,
+        mut hook: impl FnMut(&Cluster) + Send + 'static,
+    ) -> Injection {
+        let cluster = self.cluster.clone();
+        self.server.traffic.rules.before_request(when, move || hook(&cluster))
+    }
+
+    /// Runs `hook` after a selected request has passed its checks, and before its task begins.
+    pub fn before_task(
+        &self,
+        when: When,
+        mut hook: impl FnMut(&Cluster) + Send + 'static,
+    ) -> Injection {
+        let cluster = self.cluster.clone();
+        self.server.traffic.rules.before_task(when, move || hook(&cluster))
+    }
+}
+
+impl Deref for Simulator {
+    type Target = Cluster;
+
+    fn deref(&self) -> &Cluster {
+        &self.cluster
+    }
+}
+
+impl fmt::Debug for Simulator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulator").field("endpoint", &self.endpoint).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Cluster {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Cluster").field("nodes", &self.world.config.nodes).finish_non_exhaustive()
+    }
+}

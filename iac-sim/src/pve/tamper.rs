@@ -1,0 +1,195 @@
+//! Changes made behind a client's back.
+
+use super::model::State;
+use super::model::access::{PRIVILEGES, ROOT};
+use super::model::migrate::Migration;
+use super::model::remote::Origin;
+use super::model::update::Update;
+use super::wire::error::{ApiError, Result as ApiResult};
+use super::wire::formats;
+use super::wire::options::VM_OPTIONS;
+use super::wire::schema::{Params, validate};
+use super::{Cluster, Remote};
+use crate::Error;
+
+/// Options are written and checked as in a request by `root@pam`, and config locks are ignored.
+impl Cluster {
+    /// Creates a stopped VM, from options such as `("scsi0", "local-lvm:8")`.
+    pub fn create_vm(&self, node: &str, vmid: u32, options: &[(&str, &str)]) -> Result<(), Error> {
+        let mut state = self.world.state();
+        state.node(node)?;
+        formats::VMID
+            .check("vmid", &vmid.to_string())
+            .map_err(|why| ApiError::parameter("vmid", why))?;
+        let options = state.accept_options(ROOT, vmid, &validated(options)?)?;
+        state.reserve(node, vmid)?;
+        Ok(state.build(node, vmid, &options).inspect_err(|_| state.discard(vmid))?)
+    }
+
+    /// Creates a template, from the same options as [`create_vm`](Self::create_vm).
+    pub fn create_template(
+        &self,
+        node: &str,
+        vmid: u32,
+        options: &[(&str, &str)],
+    ) -> Result<(), Error> {
+        self.create_vm(node, vmid, &[options, &[("template", "1")]].concat())
+    }
+
+    /// Sets an option. On a running VM it stays pending unless it can be hot-plugged.
+    pub fn set_option(&self, vmid: u32, name: &str, value: &str) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| {
+            let set = state.accept_options(ROOT, vmid, &validated(&[(name, value)])?)?;
+            state.update(node, vmid, &Update { set, skip_lock: true, ..Update::default() })
+        })
+    }
+
+    /// Removes an option. A disk is detached to `unusedN`, and removing that destroys it.
+    pub fn delete_option(&self, vmid: u32, name: &str) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| {
+            let update = state.accept_update(
+                ROOT,
+                vmid,
+                &Params([("delete".into(), name.into())].into()),
+            )?;
+            state.update(node, vmid, &Update { skip_lock: true, ..update })
+        })
+    }
+
+    /// Grows the disk in a slot to a size such as `32G`, or by one such as `+4G`.
+    pub fn grow_disk(&self, vmid: u32, slot: &str, size: &str) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| state.resize_disk(node, vmid, slot, size))
+    }
+
+    /// Powers a VM on.
+    pub fn start_vm(&self, vmid: u32) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| state.start(node, vmid))
+    }
+
+    /// Powers a VM off, which applies its pending changes.
+    pub fn stop_vm(&self, vmid: u32) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| state.stop(node, vmid))
+    }
+
+    /// Moves a VM to another node, as a failover does. It keeps its power state and its disks.
+    pub fn move_vm(&self, vmid: u32, node: &str) -> Result<(), Error> {
+        self.change_vm(vmid, |state, from| {
+            state.node(node)?;
+            let order =
+                Migration { vmid, from: from.into(), to: node.into(), ..Migration::default() };
+            state.migration_storages(&order)?;
+            if from == node { Ok(()) } else { state.migrate(&order) }
+        })
+    }
+
+    /// Removes a VM and its disks, even if it is running or protected.
+    pub fn delete_vm(&self, vmid: u32) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| state.destroy(node, vmid, true))
+    }
+
+    /// Sets the `lock` in a VM's config, as a backup or a crashed task leaves it.
+    pub fn lock_vm(&self, vmid: u32, lock: &str) -> Result<(), Error> {
+        self.set_option(vmid, "lock", lock)
+    }
+
+    /// Clears the `lock` in a VM's config.
+    pub fn unlock_vm(&self, vmid: u32) -> Result<(), Error> {
+        self.delete_option(vmid, "lock")
+    }
+
+    /// Whether the guest runs an agent, as all do at first. The VM need not exist yet.
+    pub fn set_agent_installed(&self, vmid: u32, installed: bool) {
+        let lacking = &mut self.world.state().lacking_agent;
+        let _ = if installed { lacking.remove(&vmid) } else { lacking.insert(vmid) };
+    }
+
+    /// Whether the guest ignores requests to shut down or reboot. The VM need not exist yet.
+    pub fn set_ignores_shutdown(&self, vmid: u32, ignores: bool) {
+        let ignoring = &mut self.world.state().ignoring_shutdown;
+        let _ = if ignores { ignoring.insert(vmid) } else { ignoring.remove(&vmid) };
+    }
+
+    /// Writes a file such as `local:import/debian.qcow2`, in place of any that is there.
+    ///
+    /// A `.qcow2` whose content has no qcow2 header stands for a disk of a few GiB.
+    pub fn put_file(
+        &self,
+        node: &str,
+        volid: &str,
+        content: impl AsRef<[u8]>,
+    ) -> Result<(), Error> {
+        let mut state = self.world.state();
+        state.node(node)?;
+        let volume = Origin::Bytes(content.as_ref().into()).into_volume(volid);
+        Ok(state.storage.put(node, volid, volume)?)
+    }
+
+    /// Removes a file or a disk, whether or not a VM uses it.
+    pub fn delete_file(&self, node: &str, volid: &str) -> Result<(), Error> {
+        let mut state = self.world.state();
+        state.storage.get(node, volid)?;
+        state.storage.free(node, volid);
+        Ok(())
+    }
+
+    /// Changes what a URL that is not on loopback is said to hold.
+    pub fn set_remote(&self, url: &str, remote: Remote) {
+        self.world.state().remotes.insert(url.into(), remote);
+    }
+
+    /// Takes a node down or brings it back. Requests for a node that is down get 595, and without
+    /// a majority of nodes the guests and pools cannot be changed.
+    pub fn set_node_online(&self, node: &str, online: bool) -> Result<(), Error> {
+        let mut state = self.world.state();
+        state.node(node)?;
+        state.nodes.iter_mut().filter(|it| it.name == node).for_each(|it| it.online = online);
+        Ok(())
+    }
+
+    /// Brings `/cluster/resources` up to date, however long its delay.
+    pub fn push_statistics(&self) {
+        self.world.state().guests.report_statistics_now();
+    }
+
+    /// Ends every login. API tokens stay valid.
+    pub fn expire_tickets(&self) {
+        self.world.state().access.expire_tickets();
+    }
+
+    /// Makes logins by password need this one-time code as well.
+    pub fn require_totp(&self, code: &str) {
+        self.world.state().access.totp = Some(code.into());
+    }
+
+    /// Takes a privilege such as `VM.Audit` away from all but root, on a path such as `/vms/100`
+    /// and below it. Calls that need it get 403, and listings silently leave things out.
+    pub fn deny(&self, path: &str, privilege: &str) -> Result<(), Error> {
+        if !PRIVILEGES.split(' ').any(|known| known == privilege) {
+            return Err(Error::Refused(format!("invalid privilege '{privilege}'")));
+        }
+        self.world.state().access.denied.insert((path.into(), privilege.into()));
+        Ok(())
+    }
+
+    /// Undoes a [`deny`](Self::deny) with the same arguments.
+    pub fn allow(&self, path: &str, privilege: &str) {
+        self.world.state().access.denied.remove(&(path.into(), privilege.into()));
+    }
+
+    fn change_vm(
+        &self,
+        vmid: u32,
+        change: impl FnOnce(&mut State, &str) -> ApiResult<()>,
+    ) -> Result<(), Error> {
+        let mut state = self.world.state();
+        let node = state.guests.node_of(vmid)?;
+        Ok(change(&mut state, &node)?)
+    }
+}
+
+fn validated(options: &[(&str, &str)]) -> ApiResult<Params> {
+    validate(
+        &[VM_OPTIONS],
+        options.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
+    )
+}

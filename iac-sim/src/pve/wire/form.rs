@@ -1,0 +1,110 @@
+//! Gathers a request's parameters from its body and query.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use percent_encoding::percent_decode_str;
+use serde_json::Value;
+
+use super::error::{ApiError, Result};
+use crate::server::Request;
+
+const LARGEST_BODY: usize = 512 * 1024;
+const SECRETS: [&str; 6] =
+    ["password", "cipassword", "otp", "tfa-challenge", "ticket", "CSRFPreventionToken"];
+const MASK: &str = "**********";
+
+/// Parameters before validation.
+pub type RawParams = BTreeMap<String, Value>;
+
+pub fn parameters(request: &Request) -> Result<RawParams> {
+    let mut params = body_parameters(request)?;
+    params.extend(decode(&request.query));
+    params.remove("_dc"); // The web interface's cache buster.
+    Ok(params)
+}
+
+fn body_parameters(request: &Request) -> Result<RawParams> {
+    if request.header("transfer-encoding").is_some() {
+        return Err(ApiError::transport(501, "chunked transfer encoding not supported"));
+    }
+    let method = &request.method;
+    if method != "POST" && method != "PUT" {
+        if request.body.is_empty() {
+            return Ok(RawParams::new());
+        }
+        return Err(ApiError::transport(501, format!("Unexpected content for method '{method}'")));
+    }
+    if request.body.len() > LARGEST_BODY {
+        return Err(ApiError::transport(501, "for data too large"));
+    }
+    let content_type = request.header("content-type").unwrap_or_default();
+    match content_type.split([';', ',']).next().unwrap_or_default().trim() {
+        "application/json" => serde_json::from_slice(&request.body)
+            .map_err(|error| ApiError::transport(500, format!("malformed JSON string, {error}"))),
+        "" | "application/x-www-form-urlencoded" => {
+            Ok(decode(&String::from_utf8_lossy(&request.body)))
+        }
+        _ if request.body.is_empty() => Ok(RawParams::new()),
+        other => {
+            Err(ApiError::transport(506, format!("upload 'Content-Type '{other}' not implemented")))
+        }
+    }
+}
+
+/// Unlike a standard form, `;` separates too and a second `=` ends the value.
+fn decode(form: &str) -> RawParams {
+    let mut params = RawParams::new();
+    for pair in form.split(['&', ';']).filter(|pair| !pair.is_empty()) {
+        let mut parts = pair.split('=').map(|part| unescape(&part.replace('+', " ")));
+        let key = parts.next().unwrap_or_default();
+        let value = parts.next().map_or(Value::Null, Value::String);
+        match params.entry(key) {
+            Entry::Vacant(entry) => drop(entry.insert(value)),
+            Entry::Occupied(entry) => match entry.into_mut() {
+                Value::Array(values) => values.push(value),
+                first => *first = Value::Array(vec![first.take(), value]),
+            },
+        }
+    }
+    params
+}
+
+pub fn unescape(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+/// Masks credentials in a form or in JSON, and leaves everything else as it was sent.
+pub fn redact(text: &str) -> String {
+    if !SECRETS.iter().any(|name| text.contains(name)) {
+        return text.to_owned();
+    }
+    if text.trim_start().starts_with('{') {
+        let Ok(mut json) = serde_json::from_str(text) else { return MASK.to_owned() };
+        redact_json(&mut json);
+        return json.to_string();
+    }
+    // Split on `&` alone: what follows an unescaped `;` in a password is still the password.
+    let pairs = text.split('&').map(|pair| {
+        let parts: Vec<_> = pair.split(';').collect();
+        let secret = parts.iter().enumerate().find_map(|(index, part)| {
+            let (key, _) = part.split_once('=')?;
+            SECRETS.contains(&key).then(|| (index, format!("{key}={MASK}")))
+        });
+        match secret {
+            Some((index, masked)) => [&parts[..index], &[masked.as_str()]].concat().join(";"),
+            None => pair.to_owned(),
+        }
+    });
+    pairs.collect::<Vec<_>>().join("&")
+}
+
+fn redact_json(json: &mut Value) {
+    for (key, value) in json.as_object_mut().into_iter().flatten() {
+        if SECRETS.contains(&key.as_str()) {
+            *value = MASK.into();
+        } else {
+            redact_json(value);
+        }
+    }
+}

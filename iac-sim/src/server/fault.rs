@@ -1,0 +1,314 @@
+//! Which requests go wrong, and how.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use percent_encoding::percent_decode;
+
+use super::{Request, lock};
+
+/// Selects requests for a [`Fault`] or a hook. It selects one, unless told otherwise.
+///
+/// ```
+/// # use iac_sim::When;
+/// When::request("POST", "/nodes/*/qemu").containing("vmid=101");
+/// When::request("GET", "/nodes/pve2/**").skip(1).times(3);
+/// When::number(7);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct When {
+    method: String,
+    pattern: String,
+    number: Option<u64>,
+    text: Option<String>,
+    skip: u64,
+    times: u64,
+}
+
+impl When {
+    /// The next request with this method (`*` for any) and path.
+    ///
+    /// The path leaves out the API's base and the query. In it, `*` stands for one segment and a
+    /// final `**` for all the rest.
+    pub fn request(method: &str, pattern: &str) -> Self {
+        let (method, pattern) = (method.to_uppercase(), pattern.to_owned());
+        Self { method, pattern, number: None, text: None, skip: 0, times: 1 }
+    }
+
+    /// The next request of any kind.
+    pub fn any() -> Self {
+        Self::request("*", "**")
+    }
+
+    /// The request with this [`number`](crate::Exchange::number), counted from the simulator's start.
+    pub fn number(number: u64) -> Self {
+        Self { number: Some(number), ..Self::any() }
+    }
+
+    /// Only requests whose percent-decoded query or body holds this text.
+    pub fn containing(self, text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..self }
+    }
+
+    /// Lets this many matching requests pass first.
+    pub fn skip(self, skip: u64) -> Self {
+        Self { skip, ..self }
+    }
+
+    /// Selects this many requests.
+    pub fn times(self, times: u64) -> Self {
+        Self { times, ..self }
+    }
+
+    /// Selects every matching request, until [cancelled](Injection::cancel).
+    pub fn always(self) -> Self {
+        self.times(u64::MAX)
+    }
+
+    fn matches(&self, number: u64, request: &Request, base: &str) -> bool {
+        let holds = |bytes: &[u8], text| percent_decode(bytes).decode_utf8_lossy().contains(text);
+        let pattern = self.pattern.strip_prefix(base).unwrap_or(&self.pattern);
+        self.number.is_none_or(|wanted| wanted == number)
+            && (self.method == "*" || self.method == request.method)
+            && path_matches(pattern, request.path_below(base))
+            && self.text.as_deref().is_none_or(|text| {
+                holds(request.query.as_bytes(), text) || holds(&request.body, text)
+            })
+    }
+}
+
+fn path_matches(pattern: &str, path: &str) -> bool {
+    let mut segments = path.split('/').filter(|segment| !segment.is_empty());
+    for wanted in pattern.split('/').filter(|segment| !segment.is_empty()) {
+        if wanted == "**" {
+            return true;
+        }
+        if !segments.next().is_some_and(|segment| wanted == "*" || wanted == segment) {
+            return false;
+        }
+    }
+    segments.next().is_none()
+}
+
+/// What goes wrong with a request.
+///
+/// The faults for tasks select the request that starts the task, and do nothing to other requests.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Fault(Effect);
+
+impl Fault {
+    /// Answers with an error and does not act.
+    pub fn status(status: u16, message: impl Into<String>) -> Self {
+        Self(Effect::Outcome(Outcome { acts: false, reply: Some((status, message.into())) }))
+    }
+
+    /// Acts and then answers with an error, as a proxy that timed out does.
+    pub fn status_after_acting(status: u16, message: impl Into<String>) -> Self {
+        Self(Effect::Outcome(Outcome { acts: true, reply: Some((status, message.into())) }))
+    }
+
+    /// Closes the connection and does not act.
+    pub fn lose_request() -> Self {
+        Self(Effect::Outcome(Outcome { acts: false, reply: None }))
+    }
+
+    /// Acts and then closes the connection without a reply.
+    pub fn lose_reply() -> Self {
+        Self(Effect::Outcome(Outcome { acts: true, reply: None }))
+    }
+
+    /// Waits before acting, and acts even if the client has given up by then.
+    pub fn delay(delay: Duration) -> Self {
+        Self(Effect::Delay(delay))
+    }
+
+    /// The task logs these lines, undoes its work and ends with this error.
+    pub fn fail_task(error: impl Into<String>, log: &[&str]) -> Self {
+        Self(Effect::FailTask(error.into(), log.iter().map(|&line| line.into()).collect()))
+    }
+
+    /// The task succeeds with a warning.
+    pub fn warn_task(warning: impl Into<String>) -> Self {
+        Self(Effect::WarnTask(warning.into()))
+    }
+
+    /// The task takes this much longer, and holds its locks meanwhile.
+    pub fn slow_task(extra: Duration) -> Self {
+        Self(Effect::SlowTask(extra))
+    }
+
+    /// The task keeps running, and holds its locks, until the injection is
+    /// [cancelled](Injection::cancel).
+    pub fn hold_task() -> Self {
+        Self(Effect::HoldTask)
+    }
+}
+
+/// A fault or hook that has been set. Dropping this leaves it in place.
+#[derive(Clone, Debug, Default)]
+pub struct Injection(Arc<Progress>);
+
+#[derive(Debug, Default)]
+struct Progress {
+    hits: AtomicU64,
+    cancelled: AtomicBool,
+    on_cancel: tokio::sync::Notify,
+}
+
+impl Injection {
+    /// How many requests it has selected so far.
+    pub fn hits(&self) -> u64 {
+        self.0.hits.load(Ordering::SeqCst)
+    }
+
+    /// Selects no more requests, and lets held tasks finish.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Ordering::SeqCst);
+        self.0.on_cancel.notify_waiters();
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.0.cancelled.load(Ordering::SeqCst)
+    }
+
+    pub(crate) async fn cancelled(&self) {
+        let notified = self.0.on_cancel.notified();
+        if !self.is_cancelled() {
+            notified.await;
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Hook(Arc<Mutex<dyn FnMut() + Send>>);
+
+impl fmt::Debug for Hook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Hook")
+    }
+}
+
+/// Runs hooks off the server's thread, so that one may block or make requests of its own.
+pub(super) async fn run_hooks(hooks: Vec<Hook>) {
+    for Hook(hook) in hooks {
+        // A panic has been printed by the time it gets here, and the server should outlive it.
+        let _ = tokio::task::spawn_blocking(move || lock(&hook)()).await;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Outcome {
+    pub acts: bool,
+    pub reply: Option<(u16, String)>,
+}
+
+#[derive(Clone, Debug)]
+enum Effect {
+    Outcome(Outcome),
+    Delay(Duration),
+    Hook(Hook),
+    FailTask(String, Vec<String>),
+    WarnTask(String),
+    SlowTask(Duration),
+    HoldTask,
+    TaskHook(Hook),
+}
+
+/// What is to happen to the task that a request starts.
+#[derive(Debug, Default)]
+pub(crate) struct TaskFaults {
+    pub failure: Option<(String, Vec<String>)>,
+    pub warnings: Vec<String>,
+    pub extra_time: Duration,
+    pub holds: Vec<Injection>,
+    hooks: Vec<Hook>,
+}
+
+impl TaskFaults {
+    pub async fn run_hooks(&mut self) {
+        run_hooks(std::mem::take(&mut self.hooks)).await;
+    }
+}
+
+/// What is to happen to one request.
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    pub delay: Duration,
+    pub hooks: Vec<Hook>,
+    pub outcome: Option<Outcome>,
+    pub task: TaskFaults,
+}
+
+impl Plan {
+    /// A fault that an earlier one would hide is kept for a later request.
+    fn has_room_for(&self, effect: &Effect) -> bool {
+        let acts = self.outcome.as_ref().is_none_or(|outcome| outcome.acts);
+        match effect {
+            Effect::Delay(_) | Effect::Hook(_) => true,
+            Effect::Outcome(_) => self.outcome.is_none(),
+            Effect::FailTask(..) => acts && self.task.failure.is_none(),
+            _ => acts,
+        }
+    }
+
+    fn add(&mut self, rule: &Rule) {
+        let task = &mut self.task;
+        match rule.effect.clone() {
+            Effect::Outcome(outcome) => self.outcome = Some(outcome),
+            Effect::Delay(delay) => self.delay = self.delay.saturating_add(delay),
+            Effect::Hook(hook) => self.hooks.push(hook),
+            Effect::FailTask(error, log) => task.failure = Some((error, log)),
+            Effect::WarnTask(warning) => task.warnings.push(warning),
+            Effect::SlowTask(extra) => task.extra_time = task.extra_time.saturating_add(extra),
+            Effect::HoldTask => task.holds.push(rule.injection.clone()),
+            Effect::TaskHook(hook) => task.hooks.push(hook),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Rule {
+    when: When,
+    effect: Effect,
+    injection: Injection,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Rules(Mutex<Vec<Rule>>);
+
+impl Rules {
+    pub fn inject(&self, when: When, fault: Fault) -> Injection {
+        let injection = Injection::default();
+        lock(&self.0).push(Rule { when, effect: fault.0, injection: injection.clone() });
+        injection
+    }
+
+    pub fn before_request(&self, when: When, hook: impl FnMut() + Send + 'static) -> Injection {
+        self.inject(when, Fault(Effect::Hook(Hook(Arc::new(Mutex::new(hook))))))
+    }
+
+    pub fn before_task(&self, when: When, hook: impl FnMut() + Send + 'static) -> Injection {
+        self.inject(when, Fault(Effect::TaskHook(Hook(Arc::new(Mutex::new(hook))))))
+    }
+
+    pub(super) fn plan(&self, number: u64, request: &Request, base: &str) -> Plan {
+        let mut rules = lock(&self.0);
+        rules.retain(|rule| {
+            !rule.injection.is_cancelled() && rule.injection.hits() < rule.when.times
+        });
+        let mut plan = Plan::default();
+        for rule in rules.iter_mut().filter(|rule| rule.when.matches(number, request, base)) {
+            if rule.when.skip > 0 {
+                rule.when.skip -= 1;
+            } else if plan.has_room_for(&rule.effect) {
+                rule.injection.0.hits.fetch_add(1, Ordering::SeqCst);
+                plan.add(rule);
+            }
+        }
+        plan
+    }
+}

@@ -1,0 +1,69 @@
+//! Requests and responses with their bodies in memory.
+
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::ext::ReasonPhrase;
+use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::{HeaderMap, StatusCode};
+use percent_encoding::percent_decode_str;
+
+#[derive(Debug)]
+pub(crate) struct Request {
+    pub method: String,
+    pub raw_path: String,
+    /// Percent-decoded.
+    pub path: String,
+    pub query: String,
+    pub body: Bytes,
+    headers: HeaderMap,
+}
+
+impl Request {
+    pub(super) fn new(head: Parts, body: Bytes) -> Self {
+        Self {
+            method: head.method.to_string(),
+            raw_path: head.uri.path().to_owned(),
+            path: percent_decode_str(head.uri.path()).decode_utf8_lossy().into_owned(),
+            query: head.uri.query().unwrap_or_default().to_owned(),
+            body,
+            headers: head.headers,
+        }
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub(super) fn path_below(&self, base: &str) -> &str {
+        self.path.strip_prefix(base).unwrap_or(&self.path)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Response {
+    pub status: u16,
+    /// Replaces the standard reason phrase.
+    pub reason: Option<String>,
+    pub content_type: Option<&'static str>,
+    pub body: String,
+}
+
+impl Response {
+    pub(super) fn into_http(self, close: bool) -> hyper::Response<Full<Bytes>> {
+        let mut response = hyper::Response::new(Full::from(self.body));
+        *response.status_mut() =
+            StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let reason = self.reason.map(|reason| reason.replace(char::is_control, " "));
+        if let Some(Ok(reason)) = reason.map(ReasonPhrase::try_from) {
+            response.extensions_mut().insert(reason);
+        }
+        if let Some(content_type) = self.content_type {
+            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+        }
+        if close {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+}
