@@ -44,6 +44,7 @@ extern crate self as iac_core;
 mod address;
 pub mod backend;
 pub mod builtin;
+pub mod cidr;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod data;
@@ -67,6 +68,8 @@ mod stack;
 mod state;
 pub mod store;
 mod sync;
+#[cfg(feature = "templates")]
+pub mod template;
 pub mod testing;
 pub mod text;
 mod value;

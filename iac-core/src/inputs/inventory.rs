@@ -27,7 +27,7 @@ use crate::{Diagnostic, Error, Result};
 /// let machines = Inventory::folder("machines")
 ///     .defaults("machines/defaults.yaml")
 ///     .load::<IndexMap<String, Machine>>()?;
-/// # iac_core::Result::Ok(())
+/// # Ok::<(), iac_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]

@@ -7,11 +7,9 @@
 //! defaults fill what is absent. Errors name the file, the line and the field, come all together,
 //! and never show a [`Secret`](crate::Secret). A key that no field takes is always reported.
 
-#[allow(unused_imports)]
 pub(crate) mod decode;
 pub(crate) mod encoding;
 pub(crate) mod formats;
-#[allow(dead_code, unused_imports)]
 pub(crate) mod hcl;
 mod inventory;
 pub(crate) mod limits;

@@ -33,7 +33,7 @@ type Prompt = Box<dyn FnMut(&Question) -> Result<String>>;
 ///     .load::<Vars>()?;
 /// assert_eq!(loaded.value.cores, 4);
 /// assert_eq!(loaded.value.tags, ["web", "22"]);
-/// # iac_core::Result::Ok(())
+/// # Ok::<(), iac_core::Error>(())
 /// ```
 #[derive(Default)]
 #[must_use]

@@ -64,13 +64,16 @@ fn natural_sort(kind: &Kind) -> Sort {
     }
 }
 
+/// A key that may have been dropped, and the values from it up to the root.
+type Suspect = (Unknown, Vec<usize>);
+
 #[derive(Default)]
 pub(super) struct Lessons {
     /// The sort wanted under each key.
     wanted: HashMap<String, Sort>,
     tried: HashSet<(String, Sort)>,
-    /// The first buffered use of each key at each depth, and the values from it up to the root.
-    seen: RefCell<IndexMap<(String, usize), (Unknown, Vec<usize>)>>,
+    /// The first buffered use of each key at each depth.
+    seen: RefCell<IndexMap<(String, usize), Suspect>>,
     /// The value to spoil in this pass, and those above it.
     spoilt: Vec<usize>,
 }

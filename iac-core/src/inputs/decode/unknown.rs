@@ -7,7 +7,7 @@ use super::fault::Blame;
 use super::members::entry_for;
 use super::reader::Reader;
 use crate::Diagnostic;
-use crate::inputs::node::Place;
+use crate::inputs::node::{Node, Place};
 use crate::inputs::report::{IGNORED, Origin, Report, quoted_key};
 use crate::text::{choices, nearest};
 
@@ -77,8 +77,11 @@ pub(super) fn refused(
 impl Unknown {
     pub(super) fn new(value: &Reader<'_>, fields: Fields) -> Self {
         let key = value.name().unwrap_or_default();
-        let is_unset =
-            |field: &&str| value.parent.and_then(|map| entry_for(map.node, field)).is_none();
+        let map = value.parent.map_or(value.node, |map| map.node);
+        // A value from a defaults file or an anchor is one that this key was meant to override.
+        let is_inherited =
+            |entry: &Node| entry.at.source != value.node.at.source || entry.at.line < map.at.line;
+        let is_unset = |field: &&str| entry_for(map, field).is_none_or(is_inherited);
         // Any two names of two letters are near each other.
         let near = nearest(key, fields.iter().copied().filter(is_unset));
         Self {

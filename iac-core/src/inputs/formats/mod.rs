@@ -1,6 +1,6 @@
 //! One reader for each file format, all giving a [`Node`].
 
-pub(super) mod json;
+pub(crate) mod json;
 #[cfg(feature = "csv")]
 pub(super) mod table;
 #[cfg(feature = "toml")]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use granit_parser::{Event, Parser, ScalarStyle, ScanError, Tag};
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
 use crate::inputs::limits::{self, MOST_DEPTH, MOST_VALUES};
 use crate::inputs::node::{Entries, Flaw, Kind, Node, Place, Role};
@@ -22,6 +22,9 @@ pub(crate) fn parse(text: &str, source: Place, report: &mut Report) -> Result<No
 
 fn syntax_flaw(cause: &ScanError, text: &str, source: Place) -> Flaw {
     let (number, info) = (cause.marker().line(), cause.info().to_string());
+    if matches!(cause.kind(), ErrorKind::RecursionLimitExceeded) {
+        return source.on_line(number).flaw(limits::too_deep());
+    }
     let line = text.lines().nth(number.saturating_sub(1)).unwrap_or_default();
     let indent = &line[..line.len() - line.trim_start().len()];
     // The parser quotes a stray character, which may be a secret's.

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use crate::inputs::limits::{self, MOST_DEPTH, MOST_VALUES};
 use crate::inputs::node::{Flaw, Lines, Place};
 
@@ -15,7 +17,8 @@ pub(super) struct Cursor<'a> {
     terms: usize,
     /// The names that the enclosing `for`s bind.
     pub(super) bound: Vec<Arc<str>>,
-    pub(super) free_names: Vec<(Arc<str>, Place)>,
+    pub(super) free_names: IndexMap<Arc<str>, Place>,
+    pub(super) called: IndexMap<Arc<str>, Place>,
 }
 
 impl<'a> Cursor<'a> {
@@ -28,7 +31,8 @@ impl<'a> Cursor<'a> {
             depth: 0,
             terms: 0,
             bound: Vec::new(),
-            free_names: Vec::new(),
+            free_names: IndexMap::new(),
+            called: IndexMap::new(),
         }
     }
 

@@ -138,10 +138,13 @@ impl<'a> Evaluator<'a> {
         let mut left = self.attempt(first)?;
         for (operator, operand) in rest {
             let right = self.attempt(operand)?;
-            // One side that decides `&&` or `||` excuses an error on the other.
+            // One side that decides `&&` or `||` excuses an error or a null on the other.
+            let is_void = |side: &Outcome| side.as_ref().map_or(true, Node::is_null);
             let decisive = *operator == Operator::Or;
             let decides = |side: &Outcome| side.as_ref().is_ok_and(|v| boolean(v) == Ok(decisive));
-            if matches!(operator, Operator::And | Operator::Or) && decides(&left) && right.is_err()
+            if matches!(operator, Operator::And | Operator::Or)
+                && (decides(&left) || decides(&right))
+                && (is_void(&left) || is_void(&right))
             {
                 left = Ok(Node::new(Kind::Bool(decisive), first.at));
                 continue;

@@ -155,6 +155,7 @@ impl<'a> Cursor<'a> {
     fn named(&mut self, at: Place) -> Result<Form, Flaw> {
         let name = self.name("a value")?;
         if self.accept("(") {
+            self.called.entry(name.into()).or_insert(at);
             return self.bracketed(false, |cursor| cursor.call(name));
         }
         let kind = match name {
@@ -164,7 +165,7 @@ impl<'a> Cursor<'a> {
             _ => {
                 let name = Arc::<str>::from(name);
                 if !self.bound.contains(&name) {
-                    self.free_names.push((name.clone(), at));
+                    self.free_names.entry(name.clone()).or_insert(at);
                 }
                 return Ok(Form::Name(name));
             }
@@ -220,6 +221,9 @@ impl<'a> Cursor<'a> {
         let at = self.here();
         let digits = self.rest.bytes().take_while(u8::is_ascii_digit).count();
         if let Some(index) = Number::parse(self.advance(digits)) {
+            if matches!(self.rest.as_bytes(), [b'.', b'0'..=b'9', ..]) {
+                return Err(at.flaw("two indexes in a row need brackets, as in [0][1]"));
+            }
             let form = Form::Literal(Node::new(Kind::Number(index.into()), at));
             return Ok(Step::Index(Expr { form, at }));
         }

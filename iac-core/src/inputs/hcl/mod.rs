@@ -12,13 +12,8 @@ mod strings;
 
 use std::sync::Arc;
 
-pub(crate) use ast::Expr;
-#[cfg(feature = "templates")]
-pub(crate) use ast::Form;
 use cursor::Cursor;
 pub(crate) use eval::Evaluator;
-#[cfg(feature = "templates")]
-pub(crate) use eval::Functions;
 
 use super::node::{Argument, Entries, Flaw, Kind, Node, Place, Role};
 use super::report::{Report, quoted};
@@ -54,9 +49,16 @@ pub(crate) fn argument(text: &str, source: Place, report: &mut Report) -> Node {
     Node::new(Kind::Argument(Arc::new(argument)), source)
 }
 
-/// A template file's expression, and each use of a name that it does not bind itself.
+/// A template file.
 #[cfg(feature = "templates")]
-pub(crate) fn template(text: &str, source: Place) -> Result<(Expr, Vec<(Arc<str>, Place)>), Flaw> {
+pub(crate) struct Parsed {
+    pub(crate) body: ast::Expr,
+    /// The first use of each name that the template does not bind itself.
+    pub(crate) free_names: indexmap::IndexMap<Arc<str>, Place>,
+}
+
+#[cfg(feature = "templates")]
+pub(crate) fn template(text: &str, source: Place) -> Result<Parsed, Flaw> {
     let mut cursor = Cursor::new(text, source);
-    Ok((cursor.template_file()?, cursor.free_names))
+    Ok(Parsed { body: cursor.template_file()?, free_names: cursor.free_names })
 }

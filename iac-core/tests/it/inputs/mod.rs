@@ -1,7 +1,12 @@
 //! Variables, inventories and templates.
 #![cfg(all(feature = "yaml", feature = "toml", feature = "csv", feature = "templates"))]
 
+mod files;
+mod limits;
+mod opentofu;
+mod secrets;
 mod serde_shapes;
+mod tables;
 mod variables;
 
 use std::path::{Path, PathBuf};
