@@ -1,0 +1,13 @@
+//! The Proxmox simulator, driven over HTTPS by clients that share no code with it.
+
+mod binary;
+mod client;
+mod cluster;
+mod faults;
+mod files;
+mod lifecycle;
+mod locks;
+mod login;
+mod opentofu;
+mod requests;
+mod updates;
