@@ -6,7 +6,7 @@ use iac_sim::pve::Config;
 use iac_sim::{Fault, When};
 use serde_json::{Value, json};
 
-use crate::client::{FORM, Pve, encode, eventually, task_path};
+use crate::pve::client::{FORM, Pve, encode, eventually, task_path};
 
 const CREATE: &str = "/nodes/pve1/qemu";
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use iac_sim::pve::Config;
 use serde_json::json;
 
-use crate::client::{Pve, VM};
+use crate::pve::client::{Pve, VM};
 
 #[test]
 fn a_failed_create_leaves_nothing_but_a_failed_autostart_succeeds() {

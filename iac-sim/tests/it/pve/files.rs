@@ -6,7 +6,7 @@ use std::thread;
 
 use iac_sim::pve::Remote;
 
-use crate::client::Pve;
+use crate::pve::client::Pve;
 
 const DOWNLOAD: &str = "/nodes/pve1/storage/local/download-url";
 const IMAGE: &str = "https://images.example/debian.qcow2";
@@ -37,7 +37,7 @@ fn web_server() -> String {
     url
 }
 
-fn metadata(pve: &Pve, url: &str) -> crate::client::Reply {
+fn metadata(pve: &Pve, url: &str) -> crate::pve::client::Reply {
     pve.call("GET", "/nodes/pve1/query-url-metadata", &format!("url={url}"))
 }
 

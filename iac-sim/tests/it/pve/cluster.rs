@@ -6,7 +6,7 @@ use std::time::Duration;
 use iac_sim::pve::{Config, Datastore, Simulator};
 use serde_json::json;
 
-use crate::client::Pve;
+use crate::pve::client::Pve;
 
 #[test]
 fn the_default_cluster_is_as_documented() {

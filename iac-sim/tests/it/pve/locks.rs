@@ -7,7 +7,7 @@ use iac_sim::pve::Config;
 use iac_sim::{Fault, When};
 use serde_json::{Value, json};
 
-use crate::client::{Pve, VM, task_path};
+use crate::pve::client::{Pve, VM, task_path};
 
 #[test]
 fn nextid_reserves_nothing() {

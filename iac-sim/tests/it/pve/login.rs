@@ -5,7 +5,7 @@ use std::time::Duration;
 use iac_sim::pve::Config;
 use serde_json::Value;
 
-use crate::client::{FORM, Pve, Reply, VM, encode};
+use crate::pve::client::{FORM, Pve, Reply, VM, encode};
 
 fn log_in(pve: &Pve, user: &str, password: &str, more: &str) -> Reply {
     let form = encode(&format!("username={user}&password={password}&{more}"));

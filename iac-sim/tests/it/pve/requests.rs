@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::client::{FORM, Pve, VM};
+use crate::pve::client::{FORM, Pve, VM};
 
 #[test]
 fn what_is_missing_is_never_a_404() {

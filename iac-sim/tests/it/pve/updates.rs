@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Pve, VM};
+use crate::pve::client::{Pve, VM};
 
 #[test]
 fn a_config_is_no_echo_of_what_was_sent() {

@@ -1,0 +1,3 @@
+//! The simulators, driven over HTTPS.
+
+mod pve;
