@@ -98,9 +98,12 @@ pub mod prelude {
 
     pub use crate::Planned::{Known, Unknown, Unset};
     pub use crate::builtin::{RandomId, TerraformData};
+    pub use crate::cidr::{cidrhost, cidrsubnet};
     pub use crate::{
         Context, Error, GiB, Instances, MiB, Result, Scope, Secret, Timeouts, Value, interpolate,
     };
+    #[cfg(feature = "templates")]
+    pub use crate::{template::templatefile, vars};
 }
 
 /// What the macros' output calls. It is not part of the API.

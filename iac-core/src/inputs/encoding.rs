@@ -107,7 +107,9 @@ fn guess(
     let encoding = detector.guess(None, Utf8Detection::Deny);
     let warning =
         Diagnostic::warning(format!("the file is not UTF-8; it looks like {}", encoding.name()))
-            .with_detail("Save it as UTF-8, or name its code page with `Inventory::code_page`.");
+            .with_detail(
+                "Save it as UTF-8. `Inventory::code_page` names an inventory's code page.",
+            );
     report.add(warning, at);
     Ok(encoding)
 }

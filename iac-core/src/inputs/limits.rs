@@ -1,6 +1,6 @@
 //! How much input is accepted. `docs/inputs.md` lists the same figures.
 
-/// The size of one file, and of one rendered template.
+/// The size of one file, and of one function's result.
 pub(crate) const MOST_BYTES: usize = 256 << 20;
 
 /// Levels of lists, maps, brackets and template directives.
@@ -11,6 +11,10 @@ pub(crate) const MOST_VALUES: usize = 20_000_000;
 
 /// Text counts as one more value for each this many bytes.
 pub(crate) const BYTES_PER_VALUE: usize = 16;
+
+/// Cells in a table's row, as in a spreadsheet.
+#[cfg(feature = "csv")]
+pub(crate) const MOST_COLUMNS: usize = 16_384;
 
 /// Errors in one report, and likewise warnings.
 pub(crate) const MOST_REPORTED: usize = 50;

@@ -24,7 +24,7 @@ pub use inventory::Inventory;
 use serde::de::DeserializeOwned;
 pub use variables::{Question, Variables};
 
-use crate::{Diagnostic, Error, Result};
+use crate::{Diagnostic, Error, Result, Scope};
 
 /// A value that was read, and what its author should be told about it.
 #[derive(Clone, Debug)]
@@ -38,6 +38,15 @@ pub struct Loaded<T> {
 }
 
 impl<T> Loaded<T> {
+    /// The value, with the warnings added to the plan.
+    #[track_caller]
+    pub fn report_to(self, scope: &Scope) -> T {
+        for warning in self.warnings {
+            scope.warn(warning);
+        }
+        self.value
+    }
+
     /// The value, provided that nothing was ignored or guessed.
     ///
     /// # Errors

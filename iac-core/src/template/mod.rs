@@ -1,6 +1,7 @@
 //! Terraform's `.tftpl` templates.
 
 mod functions;
+mod vars;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -10,14 +11,35 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+pub use self::vars::TemplateVars;
 use crate::inputs::encoding;
 use crate::inputs::hcl::{self, Evaluator, Parsed};
-use crate::inputs::limits::{self, MOST_DEPTH};
-use crate::inputs::node::{Entries, Flaw, Kind, Node, Place, Role, compose};
-use crate::inputs::number::Number;
+use crate::inputs::limits;
+use crate::inputs::node::{Entries, Flaw, Place};
 use crate::inputs::report::{Origin, Report};
 use crate::text::choices;
-use crate::{Context, Diagnostic, Error, Location, Result};
+use crate::{Diagnostic, Error, Location, Result, Value};
+
+type Given<'i, 'a> = &'i mut dyn Iterator<Item = (&'a String, &'a Json)>;
+
+/// Renders the template at `path`, with a struct, a map or [`vars!`](crate::vars).
+///
+/// The text is known once all the variables are, depends on whatever they depend on, and is secret
+/// if any is. An error fails the plan wherever the text is used, even while some variables are
+/// unknown, unless it lies in an expression that needs them.
+///
+/// ```no_run
+/// use iac_core::prelude::*;
+///
+/// fn stack(s: &Scope, _: &()) -> Result<()> {
+///     let suffix = s.resource("suffix", RandomId::builder().byte_length(4));
+///     s.output("motd", templatefile("motd.tftpl", vars! { team = "web", id = suffix.hex() }));
+///     Ok(())
+/// }
+/// ```
+pub fn templatefile(path: impl AsRef<Path>, variables: impl Into<TemplateVars>) -> Value<String> {
+    Template::read(path).map_or_else(Value::error, |template| template.render_value(variables))
+}
 
 /// A parsed template, with Terraform's syntax and its common functions. Clones are cheap.
 ///
@@ -62,30 +84,66 @@ impl Template {
         Ok(Self { name: name.into(), parsed: Arc::new(parsed) })
     }
 
-    /// Renders the template with the fields of a struct or a map, which are known already.
+    /// Renders the template now, with the fields of a struct or a map.
     ///
     /// # Errors
     ///
     /// Fails if the template names a variable that is not given, or if an expression fails.
     pub fn render(&self, variables: &impl Serialize) -> Result<String> {
-        let variables =
-            serde_json::to_value(variables).context("cannot read the template's variables")?;
-        self.render_json(&mut named(&variables)?.map(|(name, value)| (name.as_str(), value)))
+        let variables = vars::fields(variables)?;
+        self.check_names(&Vec::from_iter(variables.keys().map(String::as_str)))?;
+        self.text(&mut variables.iter())
     }
 
-    fn render_json(&self, variables: &mut dyn Iterator<Item = (&str, &Json)>) -> Result<String> {
-        let variables: Vec<(&str, &Json)> = variables.collect();
-        self.check_names(&variables.iter().map(|(name, _)| *name).collect::<Vec<_>>())?;
-        let used =
-            variables.into_iter().filter(|(name, _)| self.parsed.free_names.contains_key(*name));
-        let rendered = used
-            .map(|(name, value)| Ok((name.into(), to_node(value, 0)?)))
+    /// Renders the template once its variables are known, as [`templatefile`] does.
+    pub fn render_value(&self, variables: impl Into<TemplateVars>) -> Value<String> {
+        self.deferred(variables.into()).unwrap_or_else(Value::error)
+    }
+
+    fn deferred(&self, variables: TemplateVars) -> Result<Value<String>> {
+        let variables = variables.into_values()?;
+        self.check_names(&Vec::from_iter(variables.keys().map(String::as_str)))?;
+        if variables.values().any(|value| value.raw().as_fixed().is_none()) {
+            self.check_functions()?;
+        }
+        // Later, an error would stop an apply halfway, or be withheld for fear of quoting a secret.
+        let public = variables.iter().filter_map(|(name, value)| Some((name, public(value)?)));
+        let public: Vec<_> = public.collect();
+        if public.len() < variables.len() {
+            self.evaluate(&mut public.into_iter(), |evaluator| {
+                evaluator.rehearse(&self.parsed.body)
+            })?;
+        }
+        let (names, values): (Vec<_>, Vec<_>) = variables.into_iter().unzip();
+        let template = self.clone();
+        Ok(Value::all(values).convert(move |values| template.text(&mut names.iter().zip(values))))
+    }
+
+    fn text(&self, variables: Given<'_, '_>) -> Result<String> {
+        let write =
+            |evaluator: &mut Evaluator<'_>| evaluator.template(&self.parsed.body, Place::default());
+        Ok(self.evaluate(variables, write)?.to_text().unwrap_or_default().into_owned())
+    }
+
+    fn evaluate<T>(
+        &self,
+        variables: Given<'_, '_>,
+        run: impl FnOnce(&mut Evaluator<'_>) -> Result<T, Flaw>,
+    ) -> Result<T> {
+        variables
+            .filter(|(name, _)| self.parsed.free_names.contains_key(name.as_str()))
+            .map(|(name, value)| Ok((name.as_str().into(), vars::to_node(value, 0)?)))
             .collect::<Result<Entries, Flaw>>()
-            .and_then(|variables| {
-                Evaluator::new(&variables, functions::call).evaluate(&self.parsed.body)
-            })
-            .map_err(|flaw| located(flaw, &self.name))?;
-        Ok(rendered.to_text().unwrap_or_default().into_owned())
+            .and_then(|variables| run(&mut Evaluator::new(&variables, functions::call)))
+            .map_err(|flaw| located(flaw, &self.name).into())
+    }
+
+    /// Checks every function, since values that come later may lead to any of them.
+    fn check_functions(&self) -> Result<()> {
+        let unknown = self.parsed.called.iter().filter_map(|(name, at)| {
+            Some(located(at.flaw(functions::check(name).err()?), &self.name))
+        });
+        Error::check(unknown.take(limits::MOST_REPORTED).collect())
     }
 
     /// Checks every name in the template, even in a branch that is not taken, as Terraform does.
@@ -113,32 +171,8 @@ fn located(flaw: Flaw, name: &str) -> Diagnostic {
     Diagnostic::error(flaw.message).with_location(location)
 }
 
-fn named(variables: &Json) -> Result<impl Iterator<Item = (&String, &Json)>> {
-    if !variables.is_object() && !variables.is_null() {
-        return Err(Error::new("a template's variables must be a struct or a map"));
-    }
-    Ok(variables.as_object().into_iter().flatten())
-}
-
-fn to_node(value: &Json, depth: usize) -> Result<Node, Flaw> {
-    let at = Place::default();
-    match value {
-        _ if depth > MOST_DEPTH => Err(at.flaw(limits::too_deep())),
-        Json::Null => Ok(Node::new(Kind::Null, at)),
-        Json::Bool(flag) => Ok(Node::new(Kind::Bool(*flag), at)),
-        Json::Number(number) => Number::parse(&number.to_string())
-            .map(|number| Node::new(Kind::Number(number.into()), at))
-            .ok_or_else(|| at.flaw("a variable's number is out of range")),
-        Json::String(text) => Ok(Node::composed(text, at)),
-        Json::Array(items) => {
-            let items = items.iter().map(|item| to_node(item, depth + 1));
-            Node::list(items.collect::<Result<_, _>>()?, Role::Plain, at)
-        }
-        Json::Object(members) => {
-            let entries = members
-                .iter()
-                .map(|(key, value)| Ok((compose(key).into(), to_node(value, depth + 1)?)));
-            Node::map(entries.collect::<Result<_, _>>()?, Role::Plain, at)
-        }
-    }
+/// What `value` holds, if that needs no resource and is not secret.
+fn public(value: &Value<Json>) -> Option<&Json> {
+    let outcome = value.raw().as_fixed()?.as_ref().ok().filter(|outcome| !outcome.secret)?;
+    outcome.known.as_ref()?.downcast_ref()
 }

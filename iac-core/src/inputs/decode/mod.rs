@@ -23,8 +23,6 @@ pub(crate) use members::entry_for;
 #[cfg(feature = "csv")]
 pub(crate) use members::folded;
 pub(crate) use reader::Reader;
-#[cfg(all(feature = "templates", feature = "yaml"))]
-pub(crate) use scalars::untyped;
 
 use super::limits::MOST_REPORTED;
 use super::node::{Node, Place, Role};

@@ -113,7 +113,7 @@ fn cell_number(text: &str) -> Option<Number> {
 }
 
 /// What an unquoted scalar is where no field says: YAML 1.2's reading, but `0755` stays text.
-pub(crate) fn untyped(text: &str) -> Option<Kind> {
+pub(super) fn untyped(text: &str) -> Option<Kind> {
     match text {
         "true" | "True" | "TRUE" => Some(Kind::Bool(true)),
         "false" | "False" | "FALSE" => Some(Kind::Bool(false)),

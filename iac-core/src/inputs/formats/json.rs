@@ -14,7 +14,7 @@ use crate::inputs::report::Report;
 pub(crate) enum Scalars {
     /// `1.10` fills a string as it stands.
     AsTyped,
-    /// `1.10` is the number 1.1, and text is composed.
+    /// `1.10` is the number 1.1.
     AsTerraform,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Reader<'a> {
 
     fn string(&self, raw: &'a str) -> Result<std::sync::Arc<str>, Flaw> {
         let text: String = self.decode(raw)?;
-        Ok(if self.scalars == Scalars::AsTerraform { compose(&text).into() } else { text.into() })
+        Ok(compose(&text).into())
     }
 
     fn value(&mut self, raw: &'a RawValue, depth: usize) -> Result<Node, Flaw> {

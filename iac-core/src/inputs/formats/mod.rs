@@ -48,7 +48,7 @@ impl Format {
     ) -> Option<Node> {
         let source = report.add_source(path.display(), Origin::File);
         encoding::read_text(path, code_page, source, report)
-            .and_then(|text| self.parse(&text, source, report))
+            .and_then(|text| self.parse(&text, source, report).map_err(|flaw| pasted(flaw, &text)))
             .map_err(|flaw| report.add_flaw(flaw))
             .ok()
     }
@@ -70,5 +70,18 @@ impl Format {
             #[cfg(not(feature = "yaml"))]
             Self::Yaml => Err(lacking("yaml")),
         }
+    }
+}
+
+/// Parsers seldom name what came along from a web page or a chat.
+fn pasted(flaw: Flaw, text: &str) -> Flaw {
+    let line = text.lines().nth((flaw.at.line as usize).saturating_sub(1)).unwrap_or_default();
+    let unquoted = line.split(['"', '\'', '#']).next().unwrap_or_default();
+    if line.starts_with("```") {
+        flaw.at.flaw("this line is a Markdown fence; remove it")
+    } else if unquoted.contains('\u{a0}') && !flaw.message.contains("non-breaking") {
+        flaw.at.flaw(format!("{}; the line has a non-breaking space", flaw.message))
+    } else {
+        flaw
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::Diagnostic;
 use crate::inputs::decode::folded;
-use crate::inputs::limits::{self, MOST_VALUES};
-use crate::inputs::node::{Entries, Flaw, Kind, Lines, Node, Place, Role};
+use crate::inputs::limits::{self, MOST_COLUMNS, MOST_VALUES};
+use crate::inputs::node::{Entries, Flaw, Kind, Lines, Node, Place, Role, compose};
 use crate::inputs::report::{Report, quoted};
 use crate::text::nearest;
 
@@ -84,6 +84,10 @@ impl Sheet<'_> {
             let at = self.lines.at(end - raw.len());
             match more {
                 Ok(false) => None,
+                Ok(true) if record.len() > MOST_COLUMNS => {
+                    Some(Err(at
+                        .flaw(format!("this row goes beyond the limit of {MOST_COLUMNS} columns"))))
+                }
                 Ok(true) if quotes_are_closed(&record, raw) => {
                     Some(Ok(Row { cells: record.iter().map(tidy).collect(), at }))
                 }
@@ -140,6 +144,7 @@ fn quotes_are_closed(record: &csv::StringRecord, raw: &str) -> bool {
 }
 
 fn tidy(cell: &str) -> String {
+    let cell = compose(cell);
     let trimmed =
         cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
     // Quotes after a space are left in by the parser, and `="007"` is how Excel is made to keep zeros.

@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::inputs::limits::{self, MOST_DEPTH};
-use crate::inputs::node::{Entries, Flaw, Kind, Lines, Node, Place, Role};
+use crate::inputs::node::{Entries, Flaw, Kind, Lines, Node, Place, Role, compose};
 use crate::inputs::report::quoted_key;
 
 pub(super) fn parse(text: &str, source: Place) -> Result<Node, Flaw> {
@@ -40,7 +40,7 @@ impl Reader<'_> {
         let mut entries = Entries::with_capacity(members.len());
         for (key, value) in members {
             let at = self.lines.at(key.span().start);
-            entries.insert(key.into_inner().into(), self.value(value, at, depth + 1)?);
+            entries.insert(compose(key.get_ref()).into(), self.value(value, at, depth + 1)?);
         }
         Node::map(entries, Role::Plain, at)
     }
@@ -51,7 +51,7 @@ impl Reader<'_> {
         }
         let typed = self.text.get(value.span()).unwrap_or_default();
         let kind = match value.into_inner() {
-            DeValue::String(text) => Kind::Text(text.into()),
+            DeValue::String(text) => Kind::Text(compose(&text).into()),
             DeValue::Boolean(flag) => Kind::Bool(flag),
             DeValue::Integer(_) | DeValue::Float(_) => Kind::Bare(typed.into()),
             DeValue::Datetime(_) => Kind::Text(typed.into()),

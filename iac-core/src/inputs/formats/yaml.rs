@@ -6,7 +6,7 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, Tag};
 
 use crate::inputs::limits::{self, MOST_DEPTH, MOST_VALUES};
-use crate::inputs::node::{Entries, Flaw, Kind, Node, Place, Role};
+use crate::inputs::node::{Entries, Flaw, Kind, Node, Place, Role, compose};
 use crate::inputs::report::Report;
 
 /// The one document in `text`. An empty one is null.
@@ -74,7 +74,7 @@ impl Builder<'_> {
                 let plain = !is_string_tag(tag.as_deref(), at)?
                     && matches!(style, ScalarStyle::Plain { .. });
                 let is_key = matches!(self.innermost(), Some(Members::Map { key: None, .. }));
-                let kind = match &*value {
+                let kind = match &*compose(&value) {
                     "" | "~" | "null" | "Null" | "NULL" if plain && !is_key => Kind::Null,
                     text if plain => Kind::Bare(refuse_pasted(text, at)?.into()),
                     text => Kind::Text(text.into()),

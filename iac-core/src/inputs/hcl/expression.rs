@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::ast::{Call, Comprehension, Expr, Form, Loop, Operator, Step};
 use super::cursor::Cursor;
+use crate::inputs::limits::{self, MOST_DEPTH};
 use crate::inputs::node::{Flaw, Kind, Node, Place};
 use crate::inputs::number::Number;
 
@@ -153,7 +154,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn named(&mut self, at: Place) -> Result<Form, Flaw> {
-        let name = self.name("a value")?;
+        let mut name = self.name("a value")?;
+        if name == "core" && self.take("::") {
+            name = self.name("a function's name")?;
+        }
         if self.accept("(") {
             self.called.entry(name.into()).or_insert(at);
             return self.bracketed(false, |cursor| cursor.call(name));
@@ -307,6 +311,10 @@ impl<'a> Cursor<'a> {
             return Err(self.unexpected("`in` after the names of a `for`"));
         }
         let collection = self.expression()?;
+        // Directives are paired only later, and each name is looked up among all that are bound.
+        if self.bound.len() >= 4 * MOST_DEPTH {
+            return Err(collection.at.flaw(limits::too_deep()));
+        }
         self.bound.extend([key.clone().unwrap_or_default(), value.clone()]);
         Ok(Loop { key, value, collection })
     }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use cursor::Cursor;
 pub(crate) use eval::Evaluator;
 
-use super::node::{Argument, Entries, Flaw, Kind, Node, Place, Role};
+use super::node::{Argument, Entries, Flaw, Kind, Node, Place, Role, compose};
 use super::report::{Report, quoted};
 use crate::Diagnostic;
 
@@ -29,7 +29,7 @@ pub(crate) fn tfvars(text: &str, source: Place, report: &mut Report) -> Result<N
             report.add(Diagnostic::error(flaw.message).with_field(name), flaw.at);
             Node::new(Kind::Null, at)
         });
-        if let Some(first) = variables.insert(name.into(), value.placed(at)) {
+        if let Some(first) = variables.insert(compose(name).into(), value.placed(at)) {
             let summary = format!("the variable {} is set twice", quoted(name));
             report.add_repeat(Diagnostic::error(summary), first.at, at);
         }
@@ -52,13 +52,16 @@ pub(crate) fn argument(text: &str, source: Place, report: &mut Report) -> Node {
 /// A template file.
 #[cfg(feature = "templates")]
 pub(crate) struct Parsed {
-    pub(crate) body: ast::Expr,
+    pub(crate) body: Vec<ast::Part>,
     /// The first use of each name that the template does not bind itself.
     pub(crate) free_names: indexmap::IndexMap<Arc<str>, Place>,
+    /// The first call of each function.
+    pub(crate) called: indexmap::IndexMap<Arc<str>, Place>,
 }
 
 #[cfg(feature = "templates")]
 pub(crate) fn template(text: &str, source: Place) -> Result<Parsed, Flaw> {
     let mut cursor = Cursor::new(text, source);
-    Ok(Parsed { body: cursor.template_file()?, free_names: cursor.free_names })
+    let body = cursor.template_file()?;
+    Ok(Parsed { body, free_names: cursor.free_names, called: cursor.called })
 }

@@ -32,10 +32,8 @@ enum Closer {
 
 impl<'a> Cursor<'a> {
     #[cfg(feature = "templates")]
-    pub(super) fn template_file(&mut self) -> Result<Expr, Flaw> {
-        let at = self.here();
-        let parts = pair(&mut self.pieces(Ending::File, at)?.into_iter())?;
-        Ok(Expr { form: Form::Template(parts), at })
+    pub(super) fn template_file(&mut self) -> Result<Vec<Part>, Flaw> {
+        pair(&mut self.pieces(Ending::File, self.here())?.into_iter())
     }
 
     /// What follows an opening quote.

@@ -3,9 +3,10 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
 use md5::Md5;
+use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
-use super::{Args, Function, Outcome, text, yaml};
+use super::{Args, Function, Outcome, text, yamlencode};
 use crate::inputs::formats::json::{self, Scalars};
 use crate::inputs::hcl::operators::sorted;
 use crate::inputs::node::{Flaw, Kind, Node, Place};
@@ -15,16 +16,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ("base64decode", 1..=1, base64decode),
     ("base64encode", 1..=1, |args| Ok(text(BASE64.encode(&*args.text(0)?)))),
     ("base64sha256", 1..=1, |args| Ok(text(BASE64.encode(Sha256::digest(&*args.text(0)?))))),
+    ("base64sha512", 1..=1, |args| Ok(text(BASE64.encode(Sha512::digest(&*args.text(0)?))))),
     ("jsondecode", 1..=1, jsondecode),
     ("jsonencode", 1..=1, |args| Ok(text(json(&args.0[0])))),
     ("md5", 1..=1, |args| Ok(text(hex::encode(Md5::digest(&*args.text(0)?))))),
+    ("sha1", 1..=1, |args| Ok(text(hex::encode(Sha1::digest(&*args.text(0)?))))),
     ("sha256", 1..=1, |args| Ok(text(hex::encode(Sha256::digest(&*args.text(0)?))))),
     ("sha512", 1..=1, |args| Ok(text(hex::encode(Sha512::digest(&*args.text(0)?))))),
     ("textencodebase64", 2..=2, textencodebase64),
     ("urlencode", 1..=1, urlencode),
     #[cfg(feature = "yaml")]
-    ("yamldecode", 1..=1, yamldecode),
-    ("yamlencode", 1..=1, |args| Ok(text(yaml::encode(&args.0[0])))),
+    ("yamldecode", 1..=1, super::yamldecode::decode),
+    ("yamlencode", 1..=1, |args| Ok(text(yamlencode::encode(&args.0[0])))),
 ];
 
 fn base64decode(args: Args<'_>) -> Outcome {
@@ -51,7 +54,7 @@ fn urlencode(args: Args<'_>) -> Outcome {
     Ok(text(encoded.replace('*', "%2A").replace("%7E", "~")))
 }
 
-fn in_argument(flaw: Flaw) -> String {
+pub(super) fn in_argument(flaw: Flaw) -> String {
     format!("line {} of the text: {}", flaw.at.line, flaw.message)
 }
 
@@ -59,36 +62,6 @@ fn jsondecode(args: Args<'_>) -> Outcome {
     // A repeated key is only reported, and the last wins, as in Terraform.
     json::parse(&args.text(0)?, Scalars::AsTerraform, Place::default(), &mut Report::default())
         .map_err(in_argument)
-}
-
-#[cfg(feature = "yaml")]
-fn yamldecode(args: Args<'_>) -> Outcome {
-    fn typed(value: &Node) -> Outcome {
-        match &value.kind {
-            Kind::Bare(word) => Ok(match word.to_lowercase().as_str() {
-                "y" | "yes" | "on" => super::flag(true),
-                "n" | "no" | "off" => super::flag(false),
-                digits => crate::inputs::decode::untyped(word)
-                    .map(super::node)
-                    .or_else(|| digits.parse::<i128>().ok().map(super::number))
-                    .unwrap_or_else(|| text(word)),
-            }),
-            Kind::List(list) => {
-                super::list(list.items.iter().map(typed).collect::<Outcome<Vec<_>>>()?)
-            }
-            Kind::Map(map) => {
-                let values = map.items.values().map(typed).collect::<Outcome<Vec<_>>>()?;
-                super::map(map.items.keys().cloned().zip(values))
-            }
-            _ => Ok(value.clone()),
-        }
-    }
-    let parsed = crate::inputs::formats::yaml::parse(
-        &args.text(0)?,
-        Place::default(),
-        &mut Report::default(),
-    );
-    typed(&parsed.map_err(in_argument)?)
 }
 
 /// JSON as Terraform writes it: compact, with sorted keys, and safe inside HTML.

@@ -6,7 +6,9 @@ mod format;
 mod networks;
 mod numbers;
 mod strings;
-mod yaml;
+#[cfg(feature = "yaml")]
+mod yamldecode;
+mod yamlencode;
 
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
@@ -34,16 +36,25 @@ const LIBRARY: [&[Function]; 6] = [
     networks::FUNCTIONS,
 ];
 
-/// The result of the function `name`, and roughly how many steps it took.
-pub(super) fn call(name: &str, arguments: &[Node]) -> Outcome<(Node, usize)> {
+/// Refuses a name that is no function's. The evaluator has `can` and `try` itself.
+pub(super) fn check(name: &str) -> Outcome<()> {
+    if matches!(name, "can" | "try") { Ok(()) } else { find(name).map(drop) }
+}
+
+fn find(name: &str) -> Outcome<&'static Function> {
     let all = || LIBRARY.into_iter().flatten();
-    let Some((_, arity, body)) = all().find(|(known, ..)| *known == name) else {
+    all().find(|(known, ..)| *known == name).ok_or_else(|| {
         let hint = match nearest(name, all().map(|(known, ..)| *known)) {
             Some(near) => format!("did you mean {near:?}?"),
             None => "compute the value in Rust and pass it as a variable".to_owned(),
         };
-        return Err(format!("there is no function {name:?}; {hint}"));
-    };
+        format!("there is no function {name:?}; {hint}")
+    })
+}
+
+/// The result of the function `name`, and roughly how many steps it took.
+pub(super) fn call(name: &str, arguments: &[Node]) -> Outcome<(Node, usize)> {
+    let (_, arity, body) = find(name)?;
     if !arity.contains(&arguments.len()) {
         let wanted = match (*arity.start(), *arity.end()) {
             (least, MANY) => format!("at least {least}"),

@@ -12,7 +12,7 @@ use crate::inputs::node::Node;
 pub(super) const FUNCTIONS: &[Function] = &[
     ("cidrcontains", 2..=2, cidrcontains),
     ("cidrhost", 2..=2, |args| {
-        shown(cidr::cidrhost(args.get(0, as_network)?, args.get(1, as_whole)?))
+        shown(cidr::cidrhost(args.get(0, as_network)?, args.get(1, as_whole::<i128>)?))
     }),
     ("cidrnetmask", 1..=1, cidrnetmask),
     ("cidrsubnet", 3..=3, cidrsubnet),
@@ -55,7 +55,7 @@ fn cidrsubnet(args: Args<'_>) -> Outcome {
     shown(cidr::cidrsubnet(
         args.get(0, as_network)?,
         args.get(1, as_whole)?,
-        args.get(2, as_whole)?,
+        args.get(2, as_whole::<u128>)?,
     ))
 }
 

@@ -7,6 +7,7 @@ use super::{Args, Function, MANY, Outcome, as_texts, check_room, flag, list, map
 use crate::inputs::node::Kind;
 
 pub(super) const FUNCTIONS: &[Function] = &[
+    ("basename", 1..=1, basename),
     ("chomp", 1..=1, |args| Ok(text(args.text(0)?.trim_end_matches(['\r', '\n'])))),
     ("endswith", 2..=2, |args| Ok(flag(args.text(0)?.ends_with(&*args.text(1)?)))),
     ("indent", 2..=2, indent),
@@ -36,6 +37,12 @@ fn upper(c: char) -> char {
 
 fn lower(c: char) -> char {
     c.to_lowercase().next().unwrap_or(c)
+}
+
+fn basename(args: Args<'_>) -> Outcome {
+    let path = args.text(0)?;
+    let nameless = if path.is_empty() { "." } else { "/" };
+    Ok(text(path.rsplit('/').find(|name| !name.is_empty()).unwrap_or(nameless)))
 }
 
 fn title(args: Args<'_>) -> Outcome {

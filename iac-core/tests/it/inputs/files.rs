@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use iac_core::inputs::{Inventory, read};
-use iac_core::{GiB, MiB};
+use iac_core::{GiB, MiB, Scope};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -60,6 +60,7 @@ fn every_format_gives_the_same_machines_however_it_was_saved() {
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
         for bytes in [
             text.into(),
+            text.replace('ý', "y\u{301}").into_bytes(),
             windows.clone().into_bytes(),
             format!("\u{feff}{windows}\u{1a}").into_bytes(),
             utf16(&windows, u16::to_le_bytes),
@@ -90,6 +91,20 @@ fn a_code_page_is_guessed_aloud_or_named() {
     assert_eq!(
         refusal(from::<Value>("m.yaml", b"a: \xc3\xa9\nb: \xe9\n")),
         ["m.yaml:2: this line is not UTF-8, though others are; type it again"]
+    );
+}
+
+#[test]
+fn warnings_reach_the_plan() {
+    let folder = Folder::with(&[("m.yaml", "a:\n  version: 1\n  memory: 1\n  owner: me")]);
+    let stack = |s: &Scope, (): &()| {
+        let machines: Machines = Inventory::file(folder.file("m.yaml")).load()?.report_to(s);
+        s.output("count", machines.len());
+        Ok(())
+    };
+    assert_eq!(
+        brief(iac_core::testing::plan(stack, ()).unwrap().warnings()),
+        [r#"m.yaml:4 a.owner: the key "owner" is not known, and is ignored"#]
     );
 }
 
@@ -139,6 +154,8 @@ fn what_people_paste_is_named() {
         ("m.tfvars", "# note\ra = 1\r", "carriage return"),
         ("m.tfvars", "{\"a\": 1}", ".json"),
         ("m.toml", "PK\u{3}\u{4}", "workbook"),
+        ("m.toml", "a\u{a0}= 1", "non-breaking"),
+        ("m.json", "```json\n{}\n```", "Markdown"),
         ("m.csv", "a,b", "ending"),
     ] {
         let error = from::<Value>(name, text).unwrap_err().to_string();

@@ -1,19 +1,23 @@
 //! Variables, inventories and templates.
 #![cfg(all(feature = "yaml", feature = "toml", feature = "csv", feature = "templates"))]
 
+mod any_input;
 mod files;
 mod limits;
 mod opentofu;
 mod secrets;
 mod serde_shapes;
 mod tables;
+mod templates;
 mod variables;
 
 use std::path::{Path, PathBuf};
 
 use iac_core::Diagnostic;
 use iac_core::inputs::{Loaded, Variables};
+use iac_core::template::Template;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
 /// A temporary folder of input files.
 struct Folder(tempfile::TempDir);
@@ -47,6 +51,10 @@ impl Folder {
 fn load<V: DeserializeOwned>(name: &str, text: &str) -> iac_core::Result<Loaded<V>> {
     let folder = Folder::with(&[(name, text)]);
     Variables::new().file(folder.file(name)).load()
+}
+
+fn render(text: &str) -> iac_core::Result<String> {
+    Template::parse("t", text)?.render(&json!({ "a": [1, "b", { "c": null }], "s": "žluť 1" }))
 }
 
 /// `file:line field: summary`, with only the file's own name.

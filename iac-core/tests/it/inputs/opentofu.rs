@@ -101,3 +101,18 @@ fn short_templates() {
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
+
+/// The rows of the table of differences in `docs/inputs.md`.
+#[test]
+fn known_differences() {
+    let text = |expression| super::render(&format!("${{jsonencode({expression})}}"));
+    assert_eq!(text(r#"split(",", "a") == ["a"]"#).unwrap(), "true");
+    assert_eq!(text(r#"concat(split(",", "a"), tolist([1]))"#).unwrap(), r#"["a",1]"#);
+    assert!(text(r#"regex("\\pL", "a")"#).unwrap_err().to_string().contains("Unicode"));
+    assert!(text("timestamp()").unwrap_err().to_string().contains("compute the value in Rust"));
+
+    let (long, digits) = ("a = 123456789012345678901234567890", "123456789012345678901234567890");
+    assert_eq!(load::<Value>("x.tfvars", long).unwrap().warnings.len(), 1);
+    let exact = load::<std::collections::BTreeMap<String, u128>>("x.tfvars", long).unwrap();
+    assert_eq!(exact.strict().unwrap()["a"].to_string(), digits);
+}

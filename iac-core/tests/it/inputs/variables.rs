@@ -1,7 +1,6 @@
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use iac_core::inputs::Variables;
 use iac_core::{Error, MiB, Secret};
@@ -57,7 +56,7 @@ fn later_sources_override_earlier_ones() {
     ]);
     let environment = [("TF_VAR_a", "1"), ("TF_VAR_b", "1"), ("tf_var_z", "1"), ("HOME", "/")];
     let loaded = Variables::new()
-        .environment(environment.map(|(name, value)| (name.into(), value.into())))
+        .environment(environment)
         .directory(folder.path())
         .assignment("f=6")
         .assignment("g=6")
@@ -194,7 +193,7 @@ fn an_undeclared_variable_is_treated_by_its_source() {
     struct Strict {
         region: Option<String>,
     }
-    let environment = ["TF_VAR_other", "TF_VAR_REGION"].map(|name| (name.into(), "eu".into()));
+    let environment = ["TF_VAR_other", "TF_VAR_REGION"].map(|name| (name, "eu"));
     let loaded = Variables::new().environment(environment).load::<Strict>().unwrap();
     assert_eq!(loaded.value.region, None);
     assert_eq!(loaded.warnings.len(), 1);
@@ -259,14 +258,17 @@ struct Asked {
 
 #[test]
 fn each_missing_variable_is_asked_for_once() {
-    let asked = Rc::new(RefCell::new(Vec::new()));
+    let asked = Arc::new(Mutex::new(Vec::new()));
     let (log, mut answers) = (asked.clone(), ["10.0.0.1\n", " p w\r\n", "[]", "[80]"].into_iter());
     let variables = Variables::new().assignment("given=1").prompt(move |question| {
-        log.borrow_mut().push(format!("{} {}", question.name(), question.is_secret()));
+        log.lock().unwrap().push(format!("{} {}", question.name(), question.is_secret()));
         Ok(answers.next().unwrap().to_owned())
     });
     let vars = variables.load::<Asked>().unwrap().value;
-    assert_eq!(*asked.borrow(), ["gateway false", "password true", "logins true", "ports false"]);
+    assert_eq!(
+        *asked.lock().unwrap(),
+        ["gateway false", "password true", "logins true", "ports false"]
+    );
     assert_eq!((vars.gateway, vars.password), (Ipv4Addr::new(10, 0, 0, 1), " p w".into()));
     assert_eq!((vars.given, vars.logins.len(), vars.ports, vars.optional), (1, 0, vec![80], 0));
 }

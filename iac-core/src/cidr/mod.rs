@@ -1,94 +1,45 @@
 //! Address arithmetic, with the answers of Terraform's functions of the same names.
 //!
-//! A network is any of `ipnet`'s types, and its host bits are ignored. The answer is of the same
-//! family.
+//! A network is text or any of `ipnet`'s types, and its host bits are ignored. The answer is of
+//! the same family. A number is of any integer type.
 //!
 //! ```
 //! use iac_core::cidr::{cidrhost, cidrsubnet};
 //!
 //! let network: ipnet::Ipv4Net = "172.30.20.0/22".parse()?;
 //! assert_eq!(cidrhost(network, 10)?.to_string(), "172.30.20.10");
-//! assert_eq!(cidrhost(network, -2)?.to_string(), "172.30.23.254");
+//! assert_eq!(cidrhost("172.30.20.0/22", -2)?.to_string(), "172.30.23.254");
 //! assert_eq!(cidrsubnet(network, 2, 3)?.to_string(), "172.30.23.0/24");
 //! # Ok::<(), iac_core::Error>(())
 //! ```
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+mod network;
 
-use ipnet::{IpNet, Ipv4Net, Ipv6Net};
+use std::fmt::Display;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+pub use network::Network;
 
 use crate::{Error, Result};
-
-/// [`IpNet`], [`Ipv4Net`] or [`Ipv6Net`].
-pub trait Network: sealed::Bits<Self::Address> + Into<IpNet> + Copy {
-    /// An address of this network's family.
-    type Address;
-}
-
-mod sealed {
-    pub trait Bits<Address> {
-        /// The address `bits`, in this network's family.
-        fn address(&self, bits: u128) -> Address;
-        /// The network at `bits`, in this network's family, which has room for `length`.
-        fn subnet(&self, bits: u128, length: u8) -> Self;
-    }
-}
-
-macro_rules! family {
-    ($network:ty, $address:ty, $bits:ty) => {
-        impl Network for $network {
-            type Address = $address;
-        }
-
-        impl sealed::Bits<$address> for $network {
-            fn address(&self, bits: u128) -> $address {
-                (bits as $bits).into()
-            }
-
-            fn subnet(&self, bits: u128, length: u8) -> Self {
-                Self::new(self.address(bits), length).unwrap_or(*self)
-            }
-        }
-    };
-}
-
-family!(Ipv4Net, Ipv4Addr, u32);
-family!(Ipv6Net, Ipv6Addr, u128);
-
-impl Network for IpNet {
-    type Address = IpAddr;
-}
-
-impl sealed::Bits<IpAddr> for IpNet {
-    fn address(&self, bits: u128) -> IpAddr {
-        match self {
-            Self::V4(network) => network.address(bits).into(),
-            Self::V6(network) => network.address(bits).into(),
-        }
-    }
-
-    fn subnet(&self, bits: u128, length: u8) -> Self {
-        match self {
-            Self::V4(network) => network.subnet(bits, length).into(),
-            Self::V6(network) => network.subnet(bits, length).into(),
-        }
-    }
-}
 
 /// The address numbered `host` in `network`. A negative number counts from the end: -1 is the last.
 ///
 /// # Errors
 ///
-/// Fails if the network is too small to have that address.
-pub fn cidrhost<N: Network>(network: N, host: i128) -> Result<N::Address> {
-    let block = Block::of(network.into());
+/// Fails if text is not a network, or if the network is too small to have that address.
+pub fn cidrhost<N: Network>(
+    network: N,
+    host: impl TryInto<i128> + Display + Copy,
+) -> Result<N::Address> {
+    let block = Block::of(network.parsed()?);
     let last = block.last_offset();
-    let offset = match u128::try_from(host) {
-        Ok(offset) => Some(offset).filter(|offset| *offset <= last),
-        Err(_) => last.checked_sub(host.unsigned_abs() - 1),
-    };
+    let offset = host.try_into().ok().and_then(|host| match host.unsigned_abs() {
+        from_end if host < 0 => last.checked_sub(from_end - 1),
+        offset => (offset <= last).then_some(offset),
+    });
     let lacking = || format!("{} has no host {host}: its hosts are 0 to {last}", block.network);
-    Ok(network.address(block.first | offset.ok_or_else(lacking)?))
+    Ok(N::address(block.network, block.first | offset.ok_or_else(lacking)?))
 }
 
 /// The subnet numbered `index` among those whose prefix is `new_bits` longer than `network`'s.
@@ -96,18 +47,22 @@ pub fn cidrhost<N: Network>(network: N, host: i128) -> Result<N::Address> {
 /// # Errors
 ///
 /// Fails if the prefix cannot grow by so much, or if there are not so many subnets.
-pub fn cidrsubnet<N: Network>(network: N, new_bits: u8, index: u128) -> Result<N> {
-    let block = Block::of(network.into());
+pub fn cidrsubnet<N: Network>(
+    network: N,
+    new_bits: u8,
+    index: impl TryInto<u128> + Display + Copy,
+) -> Result<N::Subnet> {
+    let block = Block::of(network.parsed()?);
     let host_bits = block.host_bits_after(new_bits)?;
-    if index > ones(new_bits) {
+    let Some(index) = index.try_into().ok().filter(|index| *index <= ones(new_bits)) else {
         return Err(Error::new(format!(
             "{} has no subnet {index}: with {new_bits} more bits they are 0 to {}",
             block.network,
             ones(new_bits)
         )));
-    }
+    };
     let first = block.first | index.checked_shl(host_bits.into()).unwrap_or(0);
-    Ok(network.subnet(first, block.network.prefix_len() + new_bits))
+    Ok(N::subnet(block.network, first, block.network.prefix_len() + new_bits))
 }
 
 /// Consecutive subnets of `network`, each with a prefix longer by the next of `new_bits`.
@@ -118,8 +73,8 @@ pub fn cidrsubnet<N: Network>(network: N, new_bits: u8, index: u128) -> Result<N
 pub fn cidrsubnets<N: Network>(
     network: N,
     new_bits: impl IntoIterator<Item = u8>,
-) -> Result<Vec<N>> {
-    let block = Block::of(network.into());
+) -> Result<Vec<N::Subnet>> {
+    let block = Block::of(network.parsed()?);
     let mut free = Some(0u128);
     let allot = |new_bits: u8| {
         let (size, length) =
@@ -129,7 +84,7 @@ pub fn cidrsubnets<N: Network>(
             .filter(|offset| *offset <= block.last_offset())
             .ok_or_else(|| format!("{} has no room left for a /{length}", block.network))?;
         free = (offset | size).checked_add(1);
-        Ok(network.subnet(block.first | offset, length))
+        Ok(N::subnet(block.network, block.first | offset, length))
     };
     new_bits.into_iter().map(allot).collect()
 }
@@ -175,7 +130,8 @@ mod tests {
 
     #[test]
     fn hosts_reach_both_ends_and_no_further() {
-        let host = |network, number| cidrhost(net(network), number).map(|host| host.to_string());
+        let host =
+            |network, number: i128| cidrhost(net(network), number).map(|host| host.to_string());
         assert_eq!(host("10.0.0.77/24", 255).unwrap(), "10.0.0.255");
         assert_eq!(host("10.0.0.77/24", -256).unwrap(), "10.0.0.0");
         assert_eq!(host("10.0.0.7/32", 0).unwrap(), "10.0.0.7");
@@ -195,6 +151,16 @@ mod tests {
         assert!(cidrsubnet(net("10.0.0.0/24"), 9, 0).is_err());
         assert!(cidrsubnet(net("10.0.0.0/24"), 2, 4).is_err());
         assert!(cidrsubnet(net("::/64"), 255, 0).is_err());
+    }
+
+    #[test]
+    fn text_references_and_any_integer_will_do() {
+        let (text, typed) = ("10.0.0.0/24".to_owned(), "10.0.0.0/24".parse::<ipnet::Ipv4Net>());
+        assert_eq!(cidrhost(&text, 7usize), Ok(IpAddr::from([10, 0, 0, 7])));
+        assert_eq!(cidrhost(typed.unwrap(), 7u8).unwrap().octets(), [10, 0, 0, 7]);
+        assert_eq!(cidrsubnet("fd00::/48", 16, 2u32), Ok(net("fd00:0:0:2::/64")));
+        assert!(cidrsubnet(text, 1, -1).unwrap_err().to_string().contains("no subnet -1"));
+        assert!(cidrhost("10.0.0.0", 1).unwrap_err().to_string().contains("prefix length"));
     }
 
     #[test]

@@ -1,19 +1,21 @@
 //! A stack's variables, gathered with Terraform's precedence.
 
+mod sources;
+
 use std::ffi::OsString;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::de::DeserializeOwned;
 
+use self::sources::{Gathered, Source};
 use super::decode::{self, Attempt};
-use super::formats::Format;
-use super::node::{Entries, Node, Place, Role};
+use super::node::{Node, Place, Role};
 use super::report::{Origin, Report};
 use super::{Loaded, hcl};
 use crate::{Diagnostic, Result};
 
-type Prompt = Box<dyn FnMut(&Question) -> Result<String>>;
+type Prompt = Box<dyn FnMut(&Question) -> Result<String> + Send>;
 
 /// The sources of a stack's variables. Each one that is added overrides those before it.
 ///
@@ -27,7 +29,7 @@ type Prompt = Box<dyn FnMut(&Question) -> Result<String>>;
 /// }
 ///
 /// let loaded = Variables::new()
-///     .environment([("TF_VAR_cores".into(), "2".into())])
+///     .environment([("TF_VAR_cores", "2")])
 ///     .assignment("cores=4")
 ///     .assignment(r#"tags=["web", 22]"#)
 ///     .load::<Vars>()?;
@@ -40,13 +42,6 @@ type Prompt = Box<dyn FnMut(&Question) -> Result<String>>;
 pub struct Variables {
     sources: Vec<Source>,
     prompt: Option<Prompt>,
-}
-
-enum Source {
-    Environment(String, OsString),
-    Directory(PathBuf),
-    Assignment(String),
-    File(PathBuf),
 }
 
 /// A required variable that no source sets.
@@ -77,9 +72,10 @@ impl Variables {
     /// Adds each `TF_VAR_name` among `variables`, which are usually [`std::env::vars_os`].
     pub fn environment(
         mut self,
-        variables: impl IntoIterator<Item = (OsString, OsString)>,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         for (name, value) in variables {
+            let (name, value) = (name.into(), value.into());
             let name = name.to_str().and_then(|name| name.strip_prefix("TF_VAR_"));
             self.sources.extend(name.map(|name| Source::Environment(name.to_owned(), value)));
         }
@@ -108,7 +104,7 @@ impl Variables {
     /// Asks for each required variable that has no value, provided that nothing else is wrong.
     ///
     /// The answer, without its line ending, is read like the value of an assignment.
-    pub fn prompt(mut self, ask: impl FnMut(&Question) -> Result<String> + 'static) -> Self {
+    pub fn prompt(mut self, ask: impl FnMut(&Question) -> Result<String> + Send + 'static) -> Self {
         self.prompt = Some(Box::new(ask));
         self
     }
@@ -168,88 +164,4 @@ impl fmt::Debug for Variables {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Variables").finish_non_exhaustive()
     }
-}
-
-#[derive(Default)]
-struct Gathered {
-    values: Entries,
-    report: Report,
-}
-
-impl Gathered {
-    fn add(&mut self, source: &Source) {
-        match source {
-            Source::Environment(name, value) => {
-                let at = self.report.add_source(format!("TF_VAR_{name}"), Origin::Environment);
-                match value.to_str() {
-                    Some(value) => self.set(name, value, at),
-                    None => self.report.add_flaw(at.flaw("the value is not valid UTF-8")),
-                }
-            }
-            Source::Assignment(assignment) => self.assign(assignment),
-            Source::File(path) => self.read(path),
-            Source::Directory(path) => match automatic_files(path) {
-                Ok(files) => files.iter().for_each(|file| self.read(file)),
-                Err(cause) => {
-                    let at = self.report.add_source(path.display(), Origin::File);
-                    self.report.add_flaw(at.flaw(format!("cannot read the directory: {cause}")));
-                }
-            },
-        }
-    }
-
-    fn set(&mut self, name: &str, value: &str, at: Place) {
-        self.values.insert(name.into(), hcl::argument(value, at, &mut self.report));
-    }
-
-    fn assign(&mut self, assignment: &str) {
-        // Text that is not `name=value` is not shown, because it may be a secret without its name.
-        let is_name = |name: &str| !name.is_empty() && !name.contains(char::is_whitespace);
-        match assignment.split_once('=').filter(|(name, _)| is_name(name)) {
-            Some((name, value)) => {
-                let at = self.report.add_source(format!("-var {name}"), Origin::Assignment);
-                self.set(name, value, at);
-            }
-            None => {
-                let flaw =
-                    Place::default().flaw("-var takes name=value, with no space before the =");
-                self.report.add_flaw(flaw);
-            }
-        }
-    }
-
-    fn read(&mut self, path: &Path) {
-        let format = match Format::of(path) {
-            Some(Format::Json) => Format::TerraformJson,
-            format => format.unwrap_or(Format::Tfvars),
-        };
-        let Some(file) = format.read(path, None, &mut self.report) else { return };
-        match file.entries() {
-            Some(entries) => self.values.extend(entries.clone()),
-            None if file.is_null() && format == Format::Yaml => {}
-            None => {
-                let message = format!("expected a map of variables, found {}", file.sort());
-                self.report.add_flaw(file.at.flaw(message));
-            }
-        }
-    }
-}
-
-fn automatic_files(directory: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let is_current = directory == Path::new(".") || directory == Path::new("");
-    let mut found = Vec::new();
-    for entry in std::fs::read_dir(if is_current { Path::new(".") } else { directory })? {
-        let name = entry?.file_name();
-        let rank = match &*name.to_string_lossy() {
-            "terraform.tfvars" => 0,
-            "terraform.tfvars.json" => 1,
-            name if name.starts_with("._") => continue,
-            name if name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json") => 2,
-            _ => continue,
-        };
-        found.push((rank, name));
-    }
-    found.sort();
-    let path = |name: OsString| if is_current { name.into() } else { directory.join(name) };
-    Ok(found.into_iter().map(|(_, name)| path(name)).collect())
 }

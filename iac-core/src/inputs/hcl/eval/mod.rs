@@ -1,13 +1,15 @@
 //! Computes the value of an expression.
 
+mod text;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::ast::{Call, Comprehension, Expr, Form, Loop, Operator, Part, Step};
+use super::ast::{Call, Comprehension, Expr, Form, Loop, Operator, Step};
 use super::operators::{self, boolean, expected, number, sorted, text, unify};
 use crate::Diagnostic;
-use crate::inputs::limits::{self, BYTES_PER_VALUE, MOST_DEPTH, MOST_VALUES};
+use crate::inputs::limits::{self, MOST_DEPTH, MOST_VALUES};
 use crate::inputs::node::{Entries, Flaw, Kind, Node, Place, Role};
 use crate::inputs::number::Number;
 use crate::inputs::report::{Report, quoted, quoted_key};
@@ -15,6 +17,9 @@ use crate::text::nearest;
 
 /// Calls a function by its name, and tells how many steps that took.
 pub(crate) type Functions = fn(&str, &[Node]) -> Result<(Node, usize), String>;
+
+/// The flaw of a variable whose value comes later. It passes up unchanged, even through `try`.
+const PENDING: &str = "this value is not known yet";
 
 type Outcome<T = Node> = Result<T, Flaw>;
 
@@ -87,10 +92,14 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// Evaluates `expr` where its failure is not an error, unless it is the limit's.
+    /// Evaluates `expr` where its failure is not an error, unless it is the limit's or pending.
     fn attempt(&mut self, expr: &Expr) -> Outcome<Outcome> {
         let outcome = self.evaluate(expr);
-        self.spend(0, expr.at).map(|()| outcome)
+        self.spend(0, expr.at)?;
+        match outcome {
+            Err(flaw) if flaw.message == PENDING => Err(flaw),
+            outcome => Ok(outcome),
+        }
     }
 
     fn each(&mut self, items: &[Expr]) -> Outcome<Vec<Node>> {
@@ -113,8 +122,12 @@ impl<'a> Evaluator<'a> {
     fn look_up(&self, name: &str, at: Place) -> Outcome {
         let local = self.locals.iter().rev().find(|(local, _)| &**local == name);
         let value = local.map(|(_, value)| value).or_else(|| self.library?.0.get(name));
-        value.cloned().ok_or_else(|| {
-            at.flaw("references are not allowed here; text needs double quotes, and $${ for ${")
+        value.cloned().ok_or_else(|| match self.library {
+            // A template's names are checked beforehand.
+            Some(_) => at.flaw(PENDING),
+            None => {
+                at.flaw("references are not allowed here; text needs double quotes, and $${ for ${")
+            }
         })
     }
 
@@ -289,41 +302,6 @@ impl<'a> Evaluator<'a> {
             });
         Node::map(entries.collect::<Outcome<_>>()?, Role::Plain, at)
     }
-
-    fn template(&mut self, parts: &[Part], at: Place) -> Outcome {
-        let mut output = String::new();
-        self.write(parts, &mut output, at)?;
-        Ok(Node::composed(&output, at))
-    }
-
-    fn write(&mut self, parts: &[Part], output: &mut String, at: Place) -> Outcome<()> {
-        for part in parts {
-            let before = output.len();
-            match part {
-                Part::Text(text) => output.push_str(text),
-                Part::Insert(expr) => {
-                    let value = self.evaluate(expr)?;
-                    output.push_str(&value.to_text().ok_or_else(|| not_text(&value, expr.at))?);
-                }
-                Part::If(condition, then, otherwise) => {
-                    let chosen = if self.test(condition)? { then } else { otherwise };
-                    self.deeper(condition.at, |this| this.write(chosen, output, condition.at))?;
-                    continue;
-                }
-                Part::For(head, body) => {
-                    self.repeat(head, &mut |this| this.write(body, output, head.collection.at))?;
-                    continue;
-                }
-            }
-            self.spend((output.len() - before).div_ceil(BYTES_PER_VALUE), at)?;
-        }
-        Ok(())
-    }
-}
-
-fn not_text(value: &Node, at: Place) -> Flaw {
-    let remedy = if value.is_null() { "test it with `!= null`" } else { "use join or jsonencode" };
-    at.flaw(format!("cannot put {} into text; {remedy}", value.sort()))
 }
 
 fn member(collection: &Node, index: &Node) -> Result<Node, String> {
