@@ -1,3 +1,4 @@
 //! The simulators, driven over HTTPS.
 
 mod pve;
+mod tofu;

@@ -8,6 +8,6 @@ mod files;
 mod lifecycle;
 mod locks;
 mod login;
-mod opentofu;
 mod requests;
 mod updates;
+mod with_plugins;

@@ -62,9 +62,9 @@ fn deleting_a_disk_detaches_it_and_deleting_that_destroys_it() {
 #[test]
 fn a_pending_change_reads_as_if_applied_until_a_reboot_makes_it_true() {
     let pve = Pve::logged().and_running_vm();
-    pve.configure("cores=4&name=api&ciuser=bob&scsi1=local-lvm:1&sata0=local-lvm:1&delete=vmgenid");
+    pve.configure("cores=4&name=api&ciuser=bob&scsi1=local-lvm:1&sata0=local-lvm:1&delete=smbios1");
     let vm = pve.vm(100).unwrap();
-    assert_eq!(Vec::from_iter(vm.pending.keys()), ["cores", "sata0", "vmgenid"]);
+    assert_eq!(Vec::from_iter(vm.pending.keys()), ["cores", "sata0", "smbios1"]);
     assert_eq!((vm.name(), vm.option("ciuser")), (Some("api"), Some("bob")));
     assert!(vm.option("scsi1").is_some() && !vm.booted_cloud_init.contains_key("ciuser"));
 
@@ -76,16 +76,16 @@ fn a_pending_change_reads_as_if_applied_until_a_reboot_makes_it_true() {
     assert!(holds("pending", json!({"key": "cores", "pending": 4})));
     assert!(holds(
         "pending",
-        json!({"key": "vmgenid", "value": vm.config["vmgenid"], "delete": 1})
+        json!({"key": "smbios1", "value": vm.config["smbios1"], "delete": 1})
     ));
     assert!(holds("cloudinit", json!({"key": "name", "value": "web", "pending": "api"})));
     pve.on_vm("PUT", "cloudinit", "").data();
     assert!(holds("cloudinit", json!({"key": "name", "value": "api"})));
 
-    pve.configure("revert=vmgenid");
+    pve.configure("revert=smbios1");
     assert_eq!(pve.run_on_vm("POST", "status/reboot", ""), "OK");
     let vm = pve.vm(100).unwrap();
-    assert!(vm.pending.is_empty() && vm.option("vmgenid").is_some());
+    assert!(vm.pending.is_empty() && vm.option("smbios1").is_some());
     assert_eq!((vm.option("cores"), vm.starts, vm.reboots), (Some("4"), 2, 1));
     assert_eq!(vm.booted_cloud_init["ciuser"], "bob");
 }
