@@ -21,7 +21,7 @@ pub struct Exchange {
     pub number: u64,
     /// Such as `POST`.
     pub method: String,
-    /// Decoded, and without the API's base: `/nodes/pve1/qemu`.
+    /// Decoded. On Proxmox it leaves out the API's base: `/nodes/pve1/qemu`.
     pub path: String,
     /// The query string as sent, without the `?`.
     pub query: String,
@@ -68,11 +68,12 @@ impl Recorder {
         if let Some(folder) = folder.filter(|name| settings.log_to_env_dir && !name.is_empty()) {
             fs::create_dir_all(&folder)
                 .map_err(|source| Error::Log { path: folder.clone().into(), source })?;
-            paths.push(
-                Path::new(&folder).join(format!("{platform}-{}.jsonl", uuid::Uuid::new_v4())),
-            );
+            // Cargo sets this for tests, so that CI can tell which crate logged nothing.
+            let package = std::env::var("CARGO_PKG_NAME").unwrap_or_else(|_| "unknown".into());
+            let name = format!("{platform}-{package}-{}.jsonl", uuid::Uuid::new_v4());
+            paths.push(Path::new(&folder).join(name));
         }
-        let files = paths.into_iter().map(|path| match File::create(&path) {
+        let files = paths.into_iter().map(|path| match create_shared(&path) {
             Ok(file) => Ok((path, file)),
             Err(source) => Err(Error::Log { path, source }),
         });
@@ -129,6 +130,13 @@ impl Recorder {
     }
 }
 
+/// Empties the file and appends to it, so that simulators started together can share it.
+fn create_shared(path: &Path) -> std::io::Result<File> {
+    // Open until the second handle is: the reader of a pipe must not see its end.
+    let _emptied = File::create(path)?;
+    File::options().append(true).open(path)
+}
+
 fn log_line<P: Platform>(
     exchange: &Exchange,
     request: &Request,
@@ -147,7 +155,7 @@ fn log_line<P: Platform>(
         "response": response.map(|response| json!({
             "status": response.status,
             "reason": response.reason,
-            "content_type": response.content_type.unwrap_or_default(),
+            "content_type": response.content_type.as_deref().unwrap_or_default(),
             "body": P::redact(&response.body),
         })),
     });

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode;
 
-use super::{Request, lock};
+use super::{Request, lock, pause};
 
 /// Selects requests for a [`Fault`] or a hook. It selects one, unless told otherwise.
 ///
@@ -31,8 +31,8 @@ pub struct When {
 impl When {
     /// The next request with this method (`*` for any) and path.
     ///
-    /// The path leaves out the API's base and the query. In it, `*` stands for one segment and a
-    /// final `**` for all the rest.
+    /// The path is as in [`Exchange::path`](crate::Exchange::path), without the query. In it, `*`
+    /// stands for one segment and a final `**` for all the rest.
     pub fn request(method: &str, pattern: &str) -> Self {
         let (method, pattern) = (method.to_uppercase(), pattern.to_owned());
         Self { method, pattern, number: None, text: None, skip: 0, times: 1 }
@@ -171,6 +171,13 @@ impl Injection {
         self.0.on_cancel.notify_waiters();
     }
 
+    /// Counts a hit, unless it has been cancelled.
+    pub(crate) fn hit(&self) -> bool {
+        let active = !self.is_cancelled();
+        self.0.hits.fetch_add(active.into(), Ordering::SeqCst);
+        active
+    }
+
     fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Ordering::SeqCst)
     }
@@ -231,6 +238,15 @@ pub(crate) struct TaskFaults {
 impl TaskFaults {
     pub async fn run_hooks(&mut self) {
         run_hooks(std::mem::take(&mut self.hooks)).await;
+    }
+
+    /// Lets the task's time pass: its hooks, `time` and any extra, then its holds.
+    pub async fn wait(&mut self, time: Duration) {
+        self.run_hooks().await;
+        pause(time.saturating_add(self.extra_time)).await;
+        for hold in &self.holds {
+            hold.cancelled().await;
+        }
     }
 }
 
@@ -305,7 +321,7 @@ impl Rules {
             if rule.when.skip > 0 {
                 rule.when.skip -= 1;
             } else if plan.has_room_for(&rule.effect) {
-                rule.injection.0.hits.fetch_add(1, Ordering::SeqCst);
+                rule.injection.hit();
                 plan.add(rule);
             }
         }

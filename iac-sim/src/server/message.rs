@@ -3,7 +3,7 @@
 use http_body_util::Full;
 use hyper::body::Bytes;
 use hyper::ext::ReasonPhrase;
-use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONNECTION, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
 use percent_encoding::percent_decode_str;
@@ -45,11 +45,25 @@ pub(crate) struct Response {
     pub status: u16,
     /// Replaces the standard reason phrase.
     pub reason: Option<String>,
-    pub content_type: Option<&'static str>,
+    pub content_type: Option<String>,
+    pub headers: Vec<(&'static str, String)>,
     pub body: String,
 }
 
 impl Response {
+    pub fn new(status: u16) -> Self {
+        Self { status, reason: None, content_type: None, headers: Vec::new(), body: String::new() }
+    }
+
+    pub fn with_body(self, content_type: impl Into<String>, body: impl Into<String>) -> Self {
+        Self { content_type: Some(content_type.into()), body: body.into(), ..self }
+    }
+
+    pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+
     pub(super) fn into_http(self, close: bool) -> hyper::Response<Full<Bytes>> {
         let mut response = hyper::Response::new(Full::from(self.body));
         *response.status_mut() =
@@ -58,8 +72,11 @@ impl Response {
         if let Some(Ok(reason)) = reason.map(ReasonPhrase::try_from) {
             response.extensions_mut().insert(reason);
         }
-        if let Some(content_type) = self.content_type {
-            response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
+        let content_type = self.content_type.map(|value| ("content-type", value));
+        for (name, value) in content_type.into_iter().chain(self.headers) {
+            if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), value.try_into()) {
+                response.headers_mut().append(name, value);
+            }
         }
         if close {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));

@@ -4,12 +4,13 @@ mod connection;
 mod exchange;
 mod fault;
 mod message;
+mod methods;
 mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
 use tokio::sync::oneshot;
@@ -20,6 +21,7 @@ pub use fault::{Fault, Injection, When};
 pub(crate) use exchange::Recorder;
 pub(crate) use fault::{Rules, TaskFaults};
 pub(crate) use message::{Request, Response};
+pub(crate) use methods::{settings_methods, traffic_methods};
 pub(crate) use tls::Identity;
 
 use crate::Error;
@@ -147,4 +149,16 @@ pub(crate) async fn pause(duration: Duration) {
     if !duration.is_zero() {
         tokio::time::sleep(duration).await;
     }
+}
+
+/// A new password or token: 64 hexadecimal digits.
+pub(crate) fn secret() -> String {
+    format!("{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple())
+}
+
+/// Such as `2026-03-01T09:30:00.250Z`.
+pub(crate) fn timestamp(at: SystemTime) -> String {
+    let at = time::UtcDateTime::from(at);
+    let (hour, minute, second, milli) = at.as_hms_milli();
+    format!("{}T{hour:02}:{minute:02}:{second:02}.{milli:03}Z", at.date())
 }

@@ -62,12 +62,7 @@ impl Platform for World {
 
     async fn handle(self: Arc<Self>, request: &Request, faults: TaskFaults) -> Response {
         match answer(&self, request, faults).await {
-            Ok(body) => Response {
-                status: 200,
-                reason: None,
-                content_type: Some(JSON),
-                body: body.to_string(),
-            },
+            Ok(body) => Response::new(200).with_body(JSON, body.to_string()),
             Err(error) => {
                 if error.status == 401 {
                     pause(self.config.unauthorized_delay).await;

@@ -79,7 +79,8 @@ impl ApiError {
                 (Some(JSON), body.to_string())
             }
         };
-        Response { status: self.status, reason: Some(reason), content_type, body }
+        let content_type = content_type.map(Into::into);
+        Response { reason: Some(reason), content_type, body, ..Response::new(self.status) }
     }
 }
 
