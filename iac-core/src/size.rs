@@ -90,15 +90,18 @@ impl Unit {
     fn count(self, text: &str) -> Result<u64, String> {
         let text = text.trim();
         let (number, suffix) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-        let number = number.trim_end();
         let shift = self.shift_of(suffix).ok_or_else(|| self.forms())?;
-        if number.contains(',') {
-            return Err("a size without a comma, which can mean thousands or decimals".to_owned());
+        let number = number.trim_end();
+        let (whole, fraction) = number.split_once(['.', ',']).unwrap_or((number, ""));
+        if fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0') {
+            return Err(
+                "a size whose point or comma cannot mean both thousands and decimals".into()
+            );
         }
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if suffix.is_empty() && fraction == "000" {
-            return Err("a size without a point that can mean thousands or decimals".to_owned());
-        }
+        // Spreadsheets show 4096 as `4 096` in many countries.
+        let groups: Vec<&str> = whole.split(char::is_whitespace).collect();
+        let is_grouped = groups.iter().skip(1).all(|group| group.len() == 3);
+        let whole = if is_grouped { groups.concat() } else { whole.to_owned() };
         let digits = format!("{whole}{fraction}");
         if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
             return Err(self.forms());
@@ -170,6 +173,9 @@ mod tests {
         for text in ["4096", "4096.0", "4G", "4g", "4 GiB", "4GB", "4Gi", " 4\u{a0}G ", "4096M"] {
             assert_eq!(text.parse(), Ok(MiB(4096)), "{text}");
         }
+        for text in ["1 536", "1\u{202f}536 MB", "1536,00", "1,5 GB"] {
+            assert_eq!(text.parse(), Ok(MiB(1536)), "{text}");
+        }
         assert_eq!("0.5T".parse(), Ok(GiB(512)));
         assert_eq!("34359738368 B".parse(), Ok(GiB(32)));
     }
@@ -178,10 +184,11 @@ mod tests {
     fn a_refusal_says_what_was_expected() {
         let refusal = |text: &str| text.parse::<GiB>().unwrap_err().to_string();
         assert_eq!(refusal("1500M"), r#"expected a whole number of GiB, found "1500M""#);
-        assert!(refusal("1,024").contains("without a comma"));
-        assert!(refusal("2.000").contains("thousands or decimals"));
+        for text in ["1,024", "2.000", "2.000 GB"] {
+            assert!(refusal(text).contains("thousands and decimals"), "{text}");
+        }
         assert!(refusal("99999999999999999999999P").contains("a smaller size"));
-        for text in ["", ".", "G", "-1", "4 gigs", "1.2.3", "4G4", "1e3"] {
+        for text in ["", ".", "G", "-1", "4 gigs", "1.2.3.4", "1 2", "1,048,576", "4G4", "1e3"] {
             assert!(refusal(text).contains("a size such as 4G"), "{text}");
         }
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-use super::limits::MOST_BYTES;
+use super::limits::{self, MOST_BYTES};
 use super::node::{Flaw, Place};
 use super::report::Report;
 use crate::Diagnostic;
@@ -43,6 +43,9 @@ pub(crate) fn read_text(
     if let Some(offset) = text.find('\0') {
         let at = line_after(&text.as_bytes()[..offset], source);
         return Err(at.flaw("the file holds a NUL character: it is not text, or mixes encodings"));
+    }
+    if limits::looks_too_large(&text) {
+        return Err(source.flaw(limits::too_many_values()));
     }
     // Tools that add a mark without looking leave two, and DOS tools end a file with Ctrl-Z.
     let trimmed = text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}');

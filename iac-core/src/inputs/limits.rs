@@ -26,3 +26,10 @@ pub(crate) fn too_deep() -> String {
 pub(crate) fn too_many_values() -> String {
     format!("the input expands beyond the limit of {} million values", MOST_VALUES / 1_000_000)
 }
+
+/// Whether `text` has too many values by the look of it, before a parser spends memory on them.
+pub(crate) fn looks_too_large(text: &str) -> bool {
+    let count = |marks: &[u8]| text.bytes().filter(|byte| marks.contains(byte)).count();
+    text.len() > MOST_VALUES
+        && [&b","[..], b"\n", b"[{"].into_iter().any(|marks| count(marks) > MOST_VALUES)
+}

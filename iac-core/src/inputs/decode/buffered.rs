@@ -20,7 +20,7 @@ use crate::inputs::node::{Kind, Node, Role};
 const MOST_KEYS: usize = 200;
 
 /// A collection with more members than this is not a struct, so a test may skip the others.
-const MOST_FIELDS: usize = 100;
+pub(super) const MOST_FIELDS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Sort {
@@ -83,7 +83,7 @@ pub(super) fn is_buffer(visitor: &str) -> bool {
     visitor.starts_with("serde") && visitor.contains("ContentVisitor")
 }
 
-fn address(node: &Node) -> usize {
+pub(super) fn address(node: &Node) -> usize {
     std::ptr::from_ref(node).addr()
 }
 
@@ -195,16 +195,20 @@ pub(super) fn narrow(problem: &Problem, blame: &mut Blame) {
 
 pub(super) fn find_dropped_keys(root: &Node, session: &mut Session, attempt: Attempt<'_>) {
     let (mut unknown, rounded) = (session.unknown.take(), session.rounded.take());
-    let mut dropped = HashSet::new();
-    for (key, above) in session.buffers.seen.take().into_values() {
+    let (mut dropped, mut ignored, mut taken) = (HashSet::new(), Vec::new(), Vec::new());
+    for ((name, _), (key, above)) in session.buffers.seen.take() {
         if above.iter().any(|value| dropped.contains(value)) {
             continue;
         }
         session.buffers.spoilt = above;
         if attempt(Reader::root(root, session)).is_ok() {
             dropped.extend(session.buffers.spoilt.first().copied());
-            unknown.add(key);
+            ignored.push(key);
+        } else {
+            taken.push(name);
         }
     }
+    // The fields are out of sight, so the keys that were taken elsewhere stand in for them.
+    ignored.into_iter().for_each(|key| unknown.add(key.suggesting(&taken)));
     (*session.unknown.get_mut(), *session.rounded.get_mut()) = (unknown, rounded);
 }

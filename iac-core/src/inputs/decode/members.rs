@@ -1,16 +1,13 @@
-//! Walks a list, a map or an enum for serde, leaving out what earlier passes reported.
+//! Walks a list or a map for serde, leaving out what earlier passes reported.
 
 use std::sync::Arc;
 
-use serde::de::value::StrDeserializer;
-use serde::de::{
-    DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
-};
+use serde::de::{DeserializeSeed, MapAccess, SeqAccess};
 
 use super::fault::{Fault, Problem};
 use super::reader::{Reader, Step};
 use super::stand_in::StandIn;
-use super::{Fields, buffered, count, scalars};
+use super::{Fields, buffered, count, progress, scalars};
 use crate::inputs::node::{Entries, Kind, Node, Role};
 
 /// A heading or a field's name without what people vary: case, spaces, hyphens and underscores.
@@ -19,7 +16,7 @@ pub(crate) fn folded(name: &str) -> String {
     kept.flat_map(char::to_lowercase).collect()
 }
 
-fn spelling_in(names: Fields, given: &str) -> Option<&'static str> {
+pub(super) fn spelling_in(names: Fields, given: &str) -> Option<&'static str> {
     let exact = names.iter().find(|name| **name == given);
     let loose = || {
         let given = folded(given);
@@ -38,7 +35,7 @@ pub(crate) fn entry_for<'a>(map: &'a Node, field: &str) -> Option<&'a Node> {
     entries.iter().find(|(heading, _)| folded(heading) == field).map(|(_, cell)| cell)
 }
 
-fn is_left_out(member: &Node, parent: &Reader<'_>) -> bool {
+pub(super) fn is_left_out(member: &Node, parent: &Reader<'_>) -> bool {
     let session = parent.session;
     if session.failed.contains(&member.identity()) {
         count(&session.patches);
@@ -52,6 +49,7 @@ pub(super) struct Items<'a> {
     /// The pieces of a spreadsheet's cell.
     pieces: Vec<Node>,
     next: usize,
+    resumes: bool,
 }
 
 impl<'a> Items<'a> {
@@ -61,7 +59,13 @@ impl<'a> Items<'a> {
             Kind::Cell(text) => scalars::cell_items(text).map(piece).collect(),
             _ => Vec::new(),
         };
-        Self { list, pieces, next: 0 }
+        Self { list, pieces, next: 0, resumes: false }
+    }
+
+    /// For a visitor that judges each item as it comes.
+    pub(super) fn resumed(mut self) -> Self {
+        (self.next, self.resumes) = (progress::start(self.list), true);
+        self
     }
 
     fn advance(&mut self) -> Option<Reader<'_>> {
@@ -93,6 +97,14 @@ impl<'a> Items<'a> {
     }
 }
 
+impl Drop for Items<'_> {
+    fn drop(&mut self) {
+        if self.resumes && self.pieces.is_empty() {
+            progress::reach(self.list, self.next.saturating_sub(1));
+        }
+    }
+}
+
 impl<'de> SeqAccess<'de> for Items<'_> {
     type Error = Fault;
 
@@ -115,6 +127,7 @@ pub(super) struct Members<'a> {
     /// Whether the keys are for a struct that does not list its fields, as with `flatten`.
     hidden_fields: bool,
     next: usize,
+    resumes: bool,
     current: Member<'a>,
 }
 
@@ -127,7 +140,15 @@ enum Member<'a> {
 impl<'a> Members<'a> {
     pub(super) fn new(map: &'a Reader<'a>, fields: Option<Fields>, visitor: &str) -> Self {
         let hidden_fields = buffered::is_buffer(visitor) || visitor.contains("::__Visitor");
-        Self { map, fields, hidden_fields, next: 0, current: Member::Absent("") }
+        Self { map, fields, hidden_fields, next: 0, resumes: false, current: Member::Absent("") }
+    }
+
+    /// For a visitor that judges each entry as it comes.
+    pub(super) fn resumed(mut self) -> Self {
+        if !self.hidden_fields {
+            (self.next, self.resumes) = (progress::start(self.map), true);
+        }
+        self
     }
 
     /// Moves to the next member, and gives its key.
@@ -210,6 +231,14 @@ impl<'a> Members<'a> {
     }
 }
 
+impl Drop for Members<'_> {
+    fn drop(&mut self) {
+        if self.resumes {
+            progress::reach(self.map, self.next.saturating_sub(1));
+        }
+    }
+}
+
 impl<'de> MapAccess<'de> for Members<'_> {
     type Error = Fault;
 
@@ -236,85 +265,5 @@ impl<'de> MapAccess<'de> for Members<'_> {
                 read
             }
         }
-    }
-}
-
-/// An enum: its variant's name alone, or a map from that name to its contents.
-pub(super) struct Variant<'a> {
-    name: String,
-    contents: Option<Reader<'a>>,
-}
-
-impl<'a> Variant<'a> {
-    pub(super) fn new(reader: &'a Reader<'a>, variants: Fields) -> Result<Self, Fault> {
-        let only =
-            reader.node.entries().filter(|entries| entries.len() == 1).and_then(Entries::first);
-        match (&reader.node.kind, reader.node.to_text(), only) {
-            (Kind::Cell(text), ..) => Ok(Self {
-                name: spelling_in(variants, text).unwrap_or(text).to_owned(),
-                contents: None,
-            }),
-            (_, Some(name), _) => Ok(Self { name: name.into_owned(), contents: None }),
-            (.., Some((name, contents))) => {
-                let contents = reader.child(contents, Step::Field(name));
-                Ok(Self { name: name.to_string(), contents: Some(contents) })
-            }
-            _ => Err(Fault::new(Problem::UnknownVariant(String::new(), variants))),
-        }
-    }
-
-    fn contents(&self) -> Result<Reader<'a>, Fault> {
-        let contents = self
-            .contents
-            .ok_or_else(|| Fault::expected("a map from this choice to its settings"))?;
-        if is_left_out(contents.node, &contents) {
-            Err(Fault::expected("valid settings"))
-        } else {
-            Ok(contents)
-        }
-    }
-}
-
-impl<'de> EnumAccess<'de> for Variant<'_> {
-    type Error = Fault;
-    type Variant = Self;
-
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
-        Ok((seed.deserialize(StrDeserializer::<Fault>::new(&self.name))?, self))
-    }
-}
-
-impl<'de> VariantAccess<'de> for Variant<'_> {
-    type Error = Fault;
-
-    fn unit_variant(self) -> Result<(), Fault> {
-        match self.contents {
-            Some(contents) if !contents.node.is_null() => {
-                Err(Fault::expected("the choice's name alone"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
-        self.contents()?.read(seed)
-    }
-
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
-        let contents = self.contents()?;
-        let mark = contents.mark();
-        contents.deserialize_seq(visitor).map_err(|fault| fault.blaming(&contents, mark))
-    }
-
-    fn struct_variant<V: Visitor<'de>>(
-        self,
-        fields: Fields,
-        visitor: V,
-    ) -> Result<V::Value, Fault> {
-        let contents = self.contents()?;
-        let mark = contents.mark();
-        contents
-            .deserialize_struct("", fields, visitor)
-            .map_err(|fault| fault.blaming(&contents, mark))
     }
 }

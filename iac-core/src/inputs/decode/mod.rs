@@ -7,10 +7,12 @@
 mod buffered;
 mod fault;
 mod members;
+mod progress;
 mod reader;
 mod scalars;
 mod stand_in;
 mod unknown;
+mod variant;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -75,6 +77,7 @@ struct Session {
     /// How many stand-ins each type has refused.
     refused: HashMap<&'static str, usize>,
     buffers: buffered::Lessons,
+    progress: progress::Progress,
 
     /// Counts values left out or stood in for: an error above one may be its consequence.
     patches: Cell<usize>,
@@ -106,6 +109,7 @@ pub(crate) fn decode(root: &Node, report: &Report, attempt: Attempt<'_>) -> Find
         };
         let (problem, blame) = fault.into_parts(&reader, mark);
         session.learn(problem, blame, report, &mut findings);
+        session.progress.is_doomed = findings.has_errors();
         if findings.diagnostics.len() > MOST_REPORTED || session.failed.contains(&root.identity()) {
             break;
         }
@@ -113,6 +117,9 @@ pub(crate) fn decode(root: &Node, report: &Report, attempt: Attempt<'_>) -> Find
 
     for (name, secret) in &mut findings.missing {
         *secret = session.secret_variables.get_mut().get(name).copied().unwrap_or(true);
+    }
+    if session.progress.has_skipped.get() {
+        session.unknown.get_mut().forget_counts();
     }
     findings.diagnostics.extend(session.unknown.into_inner().diagnostics(report));
     findings.diagnostics.append(session.rounded.get_mut());

@@ -7,7 +7,8 @@ use std::borrow::Cow;
 use serde::de::{DeserializeOwned, DeserializeSeed, Deserializer, Visitor};
 
 use super::fault::{Blame, Fault, Problem};
-use super::members::{Items, Members, Variant};
+use super::members::{Items, Members};
+use super::variant::Variant;
 use super::{Fields, Session, buffered, count, scalars};
 use crate::inputs::limits::MOST_REPORTED;
 use crate::inputs::node::{Kind, Node, Role};
@@ -312,6 +313,11 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor.visit_u128(self.widest()?)
     }
 
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        let narrow = Some(self.float()? as f32).filter(|narrow| narrow.is_finite());
+        visitor.visit_f32(narrow.ok_or_else(|| Fault::expected("a smaller number"))?)
+    }
+
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         visitor.visit_f64(self.float()?)
     }
@@ -349,13 +355,13 @@ impl<'de> Deserializer<'de> for Reader<'_> {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
         let list = self.as_list()?;
-        let mut items = Items::new(&list);
+        let mut items = Items::new(&list).resumed();
         let value = visitor.visit_seq(&mut items)?;
         items.finish().map(|()| value)
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        visitor.visit_map(Members::new(&self.as_map()?, None, type_name::<V>()))
+        visitor.visit_map(Members::new(&self.as_map()?, None, type_name::<V>()).resumed())
     }
 
     fn deserialize_struct<V: Visitor<'de>>(
@@ -380,7 +386,6 @@ impl<'de> Deserializer<'de> for Reader<'_> {
         visitor.visit_enum(Variant::new(&reader, variants)?)
     }
 
-    same_as!(deserialize_f64: deserialize_f32());
     same_as!(deserialize_str: deserialize_string(), deserialize_char(), deserialize_identifier());
     same_as!(deserialize_any: deserialize_bytes(), deserialize_byte_buf());
     same_as!(deserialize_unit: deserialize_unit_struct(&'static str));

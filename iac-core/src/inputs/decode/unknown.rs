@@ -26,6 +26,8 @@ pub(super) struct Unknown {
     secret: bool,
     /// Whether a field that is not set has nearly this name.
     misspelt: bool,
+    /// What to suggest where the fields are not listed.
+    suggestion: Option<String>,
     uses_this_pass: usize,
     uses: usize,
 }
@@ -33,6 +35,10 @@ pub(super) struct Unknown {
 impl Keys {
     pub(super) fn begin_pass(&mut self) {
         self.0.values_mut().for_each(|unknown| unknown.uses_this_pass = 0);
+    }
+
+    pub(super) fn forget_counts(&mut self) {
+        self.0.values_mut().for_each(|unknown| unknown.uses = 0);
     }
 
     pub(super) fn note(&mut self, value: &Reader<'_>, fields: Fields) {
@@ -68,6 +74,7 @@ pub(super) fn refused(
         is_variable: blame.is_variable,
         secret: blame.secret,
         misspelt: nearest(key, fields.iter().copied()).is_some(),
+        suggestion: None,
         uses_this_pass: 1,
         uses: 1,
     };
@@ -92,9 +99,16 @@ impl Unknown {
             is_variable: value.is_variable(),
             secret: value.secret,
             misspelt: near.is_some_and(|near| near.len() > 2 || near.eq_ignore_ascii_case(key)),
+            suggestion: None,
             uses_this_pass: 0,
             uses: 0,
         }
+    }
+
+    pub(super) fn suggesting(self, keys: &[String]) -> Self {
+        let near = nearest(&self.key, keys.iter().map(String::as_str));
+        let near = near.filter(|near| *near != self.key && !self.secret);
+        Self { suggestion: near.map(str::to_owned), ..self }
     }
 
     fn diagnostic(self, denied: bool, report: &Report) -> Option<(Diagnostic, Place)> {
@@ -119,6 +133,9 @@ impl Unknown {
         };
         if !self.fields.is_empty() {
             diagnostic = diagnostic.with_detail(choices(&self.key, self.fields.iter().copied()));
+        }
+        if let Some(near) = &self.suggestion {
+            diagnostic = diagnostic.with_detail(format!("Did you mean {}?", quoted_key(near)));
         }
         if self.uses > 1 {
             diagnostic = diagnostic.with_detail(format!("It is used {} times.", self.uses));

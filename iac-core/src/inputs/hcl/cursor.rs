@@ -13,6 +13,8 @@ pub(super) struct Cursor<'a> {
     lines: Lines,
     /// Whether a line break ends an expression here, as it does in an object but not in a list.
     line_ends_item: bool,
+    /// Whether `True` and `False` are booleans, as in what Ansible passes to `-var`.
+    pub(super) capital_booleans: bool,
     depth: usize,
     terms: usize,
     /// The names that the enclosing `for`s bind.
@@ -28,6 +30,7 @@ impl<'a> Cursor<'a> {
             rest: text,
             lines: Lines::new(text, source),
             line_ends_item: true,
+            capital_booleans: false,
             depth: 0,
             terms: 0,
             bound: Vec::new(),

@@ -49,8 +49,10 @@ impl<'a> Cursor<'a> {
         Ok(Some((name, at, value)))
     }
 
+    /// The whole text of a `-var`.
     pub(super) fn lone_expression(&mut self) -> Result<Expr, Flaw> {
         self.ignore_line_breaks();
+        self.capital_booleans = true;
         let value = self.expression()?;
         self.skip_space();
         if self.rest.is_empty() { Ok(value) } else { Err(self.unexpected("just one value")) }
@@ -165,6 +167,7 @@ impl<'a> Cursor<'a> {
         let kind = match name {
             "true" => Kind::Bool(true),
             "false" => Kind::Bool(false),
+            "True" | "False" if self.capital_booleans => Kind::Bool(name == "True"),
             "null" => Kind::Null,
             _ => {
                 let name = Arc::<str>::from(name);

@@ -1,8 +1,10 @@
 //! Input beyond a limit is refused.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use iac_core::inputs::{Inventory, read};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Folder, load, refusal, render};
@@ -93,6 +95,41 @@ fn a_huge_file_is_refused_unread() {
     let folder = Folder::with(&[]);
     std::fs::File::create(folder.file("x.yaml")).unwrap().set_len((256 << 20) + 1).unwrap();
     assert_beyond_a_limit(read::<Value>(folder.file("x.yaml")));
+}
+
+#[test]
+fn late_errors_do_not_make_the_entries_before_them_be_read_again() {
+    static READ: AtomicUsize = AtomicUsize::new(0);
+    #[derive(Debug, Deserialize)]
+    #[serde(from = "u8")]
+    struct Counted;
+    impl From<u8> for Counted {
+        fn from(_: u8) -> Self {
+            READ.fetch_add(1, Ordering::Relaxed);
+            Self
+        }
+    }
+    #[derive(Debug, Deserialize)]
+    #[expect(dead_code, reason = "only the errors are looked at")]
+    struct Both {
+        list: Vec<Counted>,
+        map: BTreeMap<String, Counted>,
+    }
+
+    let value = |index| if index >= 980 { "x" } else { "1" };
+    let list = String::from_iter((0..1000).map(|index| format!("- {}\n", value(index))));
+    let map = String::from_iter((0..1000).map(|index| format!(" k{index}: {}\n", value(index))));
+    let errors = refusal(load::<Both>("x.yaml", &format!("list:\n{list}map:\n{map}")));
+    let faulty = (982..1002).chain(1983..2003);
+    assert_eq!(errors.len(), 40);
+    assert!(errors.iter().zip(faulty).all(|(error, line)| error.contains(&format!(":{line} "))));
+    assert_eq!(READ.load(Ordering::Relaxed), 2 * 980);
+}
+
+#[test]
+fn too_many_values_are_refused_unparsed() {
+    // A parser would stop at the first comma.
+    assert_beyond_a_limit(load::<Value>("x.toml", &",".repeat(20_000_001)));
 }
 
 #[test]

@@ -135,3 +135,19 @@ fn sets_tuples_aliases_and_number_keys_load() {
         ]
     );
 }
+
+#[test]
+fn a_key_dropped_by_flatten_is_matched_with_one_that_is_taken() {
+    #[derive(Debug, Deserialize)]
+    struct Port {
+        #[serde(flatten)]
+        tagging: Tagging,
+    }
+    #[derive(Debug, Deserialize)]
+    struct Tagging {
+        vlan: Option<u16>,
+    }
+    let loaded = load::<BTreeMap<String, Port>>("x.yaml", "a: {vlna: 1}\nb: {vlan: 2}").unwrap();
+    assert_eq!(loaded.value["b"].tagging.vlan, Some(2));
+    assert_eq!(loaded.warnings[0].detail(), Some(r#"Did you mean "vlan"?"#));
+}

@@ -295,3 +295,22 @@ fn a_wrong_answer_is_an_error() {
         [r#"the answer for x x: expected a whole number, found "many""#]
     );
 }
+
+#[test]
+fn ansibles_booleans_are_understood_at_any_depth() {
+    let loaded = Variables::new().assignment("x={ a = [True, False] }");
+    assert_eq!(
+        loaded.load::<One<BTreeMap<String, Vec<bool>>>>().unwrap().value.x["a"],
+        [true, false]
+    );
+    assert_eq!(
+        Variables::new().assignment("x=True").load::<One<String>>().unwrap().value.x,
+        "True"
+    );
+}
+
+#[test]
+fn a_number_too_large_for_its_float_is_refused() {
+    assert_eq!(load::<One<f32>>("x.tfvars", "x = 0.5").unwrap().value.x, 0.5);
+    assert!(refusal(load::<One<f32>>("x.tfvars", "x = 1e300"))[0].contains("a smaller number"));
+}
