@@ -1,0 +1,261 @@
+//! The client, and how a request travels.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use iac_core::Secret;
+use iac_core::http::{self, Method, Request, Response};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::Value as Json;
+use url::Url;
+
+use super::auth::Session;
+use super::ids::Id;
+use super::xml::Element;
+use super::{Config, Error, Named, OrgId, Result, Task, TaskId, json};
+
+/// Cloud Director 10.4.
+const OLDEST_VERSION: (u32, u32) = (37, 0);
+/// The version whose schemas the documents follow.
+const PREFERRED_VERSION: (u32, u32) = (37, 1);
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+
+/// A session with one organization. Clones share their connections and their login.
+#[derive(Clone)]
+pub struct Client(Arc<Shared>);
+
+struct Shared {
+    transport: Transport,
+    session: Session,
+    org: Named<OrgId>,
+    busy_wait: Duration,
+}
+
+/// Requests without a session.
+pub(super) struct Transport {
+    http: http::Client,
+    base: Url,
+    version: String,
+}
+
+impl Transport {
+    /// Requests are always built on our own base, since a link may name a host behind a proxy.
+    fn url(&self, path: &str) -> Url {
+        let (path, query) = path.split_once('?').map_or((path, None), |(p, q)| (p, Some(q)));
+        let mut url = self.base.clone();
+        url.set_path(path);
+        url.set_query(query);
+        url
+    }
+
+    fn request(&self, method: Method, path: &str, accept: &str) -> Request {
+        Request::new(method, self.url(path))
+            .header("Accept", format!("{accept};version={}", self.version))
+    }
+
+    pub(super) fn json_request(&self, method: Method, path: &str) -> Request {
+        self.request(method, path, "application/json")
+    }
+
+    pub(super) async fn send(&self, request: &Request) -> Result<Response> {
+        match self.http.send(request).await {
+            Ok(response) if response.is_success() => Ok(response),
+            Ok(response) => Err(Error::of_response(&response).about(request)),
+            Err(error) => Err(Error::of_transport(error, request)),
+        }
+    }
+
+    async fn send_as(&self, token: &Secret, request: &Request) -> Result<Response> {
+        let bearer = format!("Bearer {}", token.expose());
+        self.send(&request.clone().secret_header("Authorization", bearer)).await
+    }
+
+    async fn send_in(&self, session: &Session, request: &Request) -> Result<Response> {
+        let token = session.token().await?;
+        match self.send_as(&token, request).await {
+            // The session is checked before anything is done, so even a write is safe to repeat.
+            Err(error) if error.is_unauthenticated() => {}
+            outcome => return outcome,
+        }
+        let token = session.renew(self, &token).await?;
+        self.send_as(&token, request).await.map_err(|error| match error.is_unauthenticated() {
+            true => error.with_detail(session.explain_refusal()),
+            false => error,
+        })
+    }
+}
+
+impl Client {
+    /// Agrees on an API version, and logs in.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is missing or malformed, the server is older than 10.4, or the login fails.
+    pub async fn connect(config: &Config) -> Result<Self> {
+        let (base, org, credentials) =
+            (config.base_url()?, config.org_name()?, config.credentials()?);
+        let busy_wait = config.busy_wait()?;
+        let http = http::Client::new(&base, &config.http_options()?)?;
+        let mut transport = Transport { http, base, version: String::new() };
+
+        let versions =
+            transport.send(&Request::new(Method::Get, transport.url("api/versions"))).await?;
+        transport.version = choose_version(&Element::parse(&versions.text())?)?;
+        let session = Session::open(&transport, org.clone(), credentials).await?;
+
+        let current = transport.json_request(Method::Get, "cloudapi/1.0.0/sessions/current");
+        let current = json_of(&transport.send_in(&session, &current).await?)?;
+        let found: Named<OrgId> = json::decode(current["org"].clone())?;
+        if !found.name.eq_ignore_ascii_case(&org) {
+            return Err(Error::invalid(format!(
+                "the credentials belong to the organization {:?}, not to {org:?}",
+                found.name
+            )));
+        }
+        Ok(Self(Arc::new(Shared { transport, session, org: found, busy_wait })))
+    }
+
+    /// The organization that the session belongs to.
+    pub fn org(&self) -> &Named<OrgId> {
+        &self.0.org
+    }
+
+    /// The API version in use, such as `37.1`.
+    pub fn api_version(&self) -> &str {
+        &self.0.transport.version
+    }
+
+    pub(super) fn busy_wait(&self) -> Duration {
+        self.0.busy_wait
+    }
+
+    pub(super) fn href(&self, path: &str) -> String {
+        self.0.transport.url(path).into()
+    }
+
+    // Boxed, so that callers' futures stay small and quick to compile.
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Response>> {
+        Box::pin(async move { self.0.transport.send_in(&self.0.session, &request).await })
+    }
+
+    fn xml_request(&self, method: Method, path: &str) -> Request {
+        let request = self.0.transport.request(method, path, "application/*+xml");
+        // VMs carry scripts and guest properties, whose secrets no name gives away.
+        if path.starts_with("api/vApp") { request.sensitive() } else { request }
+    }
+
+    /// Reads the document at `path`, whose root has to be `root`.
+    pub(super) async fn get(&self, path: &str, root: &str) -> Result<Element> {
+        xml_of(&self.send(self.xml_request(Method::Get, path)).await?, root)
+    }
+
+    /// Sends a change, with its body's media type as in `recomposeVAppParams`.
+    pub(super) async fn submit(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<(&str, Element)>,
+        root: &str,
+    ) -> Result<Element> {
+        let mut request = self.xml_request(method, path);
+        if let Some((kind, body)) = body {
+            request = request
+                .body(&format!("application/vnd.vmware.vcloud.{kind}+xml"), body.document()?);
+        }
+        xml_of(&self.send(request).await?, root).map_err(|error| error.uncertain_if(true))
+    }
+
+    /// Sends a change whose reply is a task.
+    pub(super) async fn start(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<(&str, Element)>,
+    ) -> Result<Task> {
+        let task = self.submit(method, path, body, "Task").await?;
+        Task::read(&task).map_err(|error| error.uncertain_if(true))
+    }
+
+    pub(super) async fn get_cloud(&self, path: &str) -> Result<Response> {
+        self.send(self.0.transport.json_request(Method::Get, &format!("cloudapi/{path}"))).await
+    }
+
+    pub(super) async fn get_json(&self, path: &str) -> Result<Json> {
+        json_of(&self.get_cloud(path).await?)
+    }
+
+    /// Sends a change to `/cloudapi`, which names the task in a header.
+    pub(super) async fn start_cloud(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Json>,
+    ) -> Result<Task> {
+        let request = self.0.transport.json_request(method, &format!("cloudapi/{path}"));
+        let response = self.send(body.iter().fold(request, Request::json)).await?;
+        let id = response.header("Location").and_then(TaskId::at_end_of);
+        id.map(Task::queued).ok_or_else(|| Error::unexpected("it names no task").uncertain_if(true))
+    }
+}
+
+fn xml_of(response: &Response, root: &str) -> Result<Element> {
+    let document = Element::parse(&response.text())?;
+    if document.name() != root {
+        return Err(Error::unexpected(format!("it is a `{}`, not a `{root}`", document.name())));
+    }
+    Ok(document)
+}
+
+pub(super) fn json_of(response: &Response) -> Result<Json> {
+    let json = serde_json::from_slice(response.body()).ok().filter(Json::is_object);
+    json.ok_or_else(|| Error::unexpected("it is not a JSON object"))
+}
+
+/// `text` as one segment of a path, or one value of a query.
+pub(super) fn segment(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+pub(super) fn choose_version(supported: &Element) -> Result<String> {
+    let number = |info: &Element| {
+        let (major, minor) = info.text("Version")?.trim().split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    };
+    let offered: Vec<(u32, u32)> = supported.children("VersionInfo").filter_map(number).collect();
+    let usable = || offered.iter().filter(|version| **version >= OLDEST_VERSION);
+    let chosen = usable().filter(|version| **version <= PREFERRED_VERSION).max().or(usable().min());
+    match (chosen, offered.iter().max()) {
+        (Some((major, minor)), _) => Ok(format!("{major}.{minor}")),
+        (None, Some((major, minor))) => Err(Error::invalid(format!(
+            "the server's newest API version is {major}.{minor}; 37.0 (Cloud Director 10.4) is needed"
+        ))),
+        (None, None) => Err(Error::unexpected("it lists no API version")),
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Client").field(&self.0.transport.base.as_str()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(offered: &[&str]) -> Result<String> {
+        let infos = offered.iter().map(|v| Element::new("VersionInfo").with_text("Version", v));
+        choose_version(&Element::new("SupportedVersions").with_all(infos))
+    }
+
+    #[test]
+    fn the_version_is_the_nearest_to_the_one_we_know() {
+        assert_eq!(chosen(&["39.0", "37.1", "37.0", "5.5"]).unwrap(), "37.1");
+        assert_eq!(chosen(&["36.3", "37.0", "38.0.0-alpha", "5.5"]).unwrap(), "37.0");
+        assert_eq!(chosen(&["100.0", "40.0", "39.1"]).unwrap(), "39.1");
+        assert!(chosen(&["36.3", "5.5"]).unwrap_err().message().contains("is 36.3; 37.0"));
+    }
+}

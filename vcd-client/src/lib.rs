@@ -1,0 +1,3 @@
+//! VMware Cloud Director for `iac-core`.
+
+pub mod api;
