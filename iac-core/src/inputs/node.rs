@@ -48,7 +48,6 @@ pub(crate) enum Kind {
     /// An unquoted scalar, kept as typed until the field says what it is.
     Bare(Arc<str>),
     /// A spreadsheet's cell.
-    #[cfg_attr(not(feature = "csv"), expect(dead_code))]
     Cell(Arc<str>),
     Argument(Arc<Argument>),
     List(Arc<Collection<Vec<Node>>>),
@@ -83,7 +82,6 @@ pub(crate) enum Role {
     /// A map of rows or files, which can also fill a list.
     Inventory,
     /// A table's row, whose keys are headings and whose entry `key` names it.
-    #[cfg_attr(not(feature = "csv"), expect(dead_code))]
     Row {
         key: u32,
     },

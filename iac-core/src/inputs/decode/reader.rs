@@ -47,6 +47,7 @@ pub(super) enum Any<'a> {
     Bool(bool),
     Unsigned(u64),
     Signed(i64),
+    Wide(i128),
     Float(f64),
     Text(Cow<'a, str>),
     Bytes(&'static [u8]),
@@ -207,7 +208,10 @@ impl<'a> Reader<'a> {
         let any = match &reader.node.kind {
             Kind::Null => Any::Null,
             Kind::Bool(flag) => Any::Bool(*flag),
-            Kind::Number(number) => reader.any_number(number)?,
+            Kind::Number(number) => match scalars::wide(number, visitor) {
+                Some(whole) => Any::Wide(whole),
+                None => reader.any_number(number)?,
+            },
             Kind::Bare(text) => match scalars::untyped(text) {
                 Some(Kind::Bool(flag)) => Any::Bool(flag),
                 Some(Kind::Number(number)) if number.fits_untyped() => {
@@ -295,6 +299,7 @@ impl<'de> Deserializer<'de> for Reader<'_> {
             Any::Bool(flag) => visitor.visit_bool(flag),
             Any::Unsigned(whole) => visitor.visit_u64(whole),
             Any::Signed(whole) => visitor.visit_i64(whole),
+            Any::Wide(whole) => visitor.visit_i128(whole),
             Any::Float(float) => visitor.visit_f64(float),
             Any::Text(text) => visitor.visit_str(&text),
             Any::Bytes(bytes) => visitor.visit_bytes(bytes),

@@ -122,6 +122,14 @@ pub(super) fn untyped(text: &str) -> Option<Kind> {
     }
 }
 
+/// A whole number beyond 64 bits, if `visitor` is known to hold it. That of `serde_json::Value` does
+/// in a build with `arbitrary_precision`, which changes too much for a library to turn it on.
+pub(super) fn wide(number: &Number, visitor: &str) -> Option<i128> {
+    let holds =
+        visitor.starts_with("serde_json::") && serde_json::Number::from_i128(i128::MAX).is_some();
+    holds.then(|| number.whole())?.filter(|whole: &i128| whole.unsigned_abs() > u64::MAX.into())
+}
+
 /// The items of a cell that fills a list.
 pub(super) fn cell_items(text: &str) -> impl Iterator<Item = &str> {
     let inside = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));

@@ -102,7 +102,7 @@ fn short_templates() {
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-/// The rows of the table of differences in `docs/inputs.md`.
+/// Differences that `docs/inputs.md` lists.
 #[test]
 fn known_differences() {
     let text = |expression| super::render(&format!("${{jsonencode({expression})}}"));
@@ -112,7 +112,11 @@ fn known_differences() {
     assert!(text("timestamp()").unwrap_err().to_string().contains("compute the value in Rust"));
 
     let (long, digits) = ("a = 123456789012345678901234567890", "123456789012345678901234567890");
-    assert_eq!(load::<Value>("x.tfvars", long).unwrap().warnings.len(), 1);
+    let untyped = load::<Value>("x.tfvars", long).unwrap();
+    let has_arbitrary_precision = serde_json::Number::from_i128(i128::MAX).is_some();
+    let expected =
+        if has_arbitrary_precision { (digits, 0) } else { ("1.2345678901234568e+29", 1) };
+    assert_eq!((untyped.value["a"].to_string().as_str(), untyped.warnings.len()), expected);
     let exact = load::<std::collections::BTreeMap<String, u128>>("x.tfvars", long).unwrap();
     assert_eq!(exact.strict().unwrap()["a"].to_string(), digits);
 }
