@@ -21,6 +21,7 @@
 mod error;
 pub mod pve;
 mod server;
+pub mod vra;
 
 pub use error::Error;
 pub use server::{Exchange, Fault, Injection, When};

@@ -1,7 +1,6 @@
 //! The layout and the timing of a cluster.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -105,12 +104,6 @@ impl Config {
         self
     }
 
-    /// How long every request waits before it is handled.
-    pub fn latency(mut self, latency: Duration) -> Self {
-        self.server.latency = latency;
-        self
-    }
-
     /// How long a task runs. Lock and shutdown timeouts scale with it, as if it were 8 seconds.
     ///
     /// At zero, a task has ended by the time its request is answered.
@@ -144,17 +137,7 @@ impl Config {
         Self { unauthorized_delay, ..self }
     }
 
-    /// Writes every exchange to this file as a line of JSON, replacing what the file held.
-    pub fn log_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.server.log_file = Some(path.into());
-        self
-    }
-
-    /// Writes the same log to a new file in the folder `IAC_SIM_LOG_DIR`, if that variable is set.
-    pub fn log_to_env_dir(mut self) -> Self {
-        self.server.log_to_env_dir = true;
-        self
-    }
+    crate::server::settings_methods!();
 
     /// Reads the format of the binary's `--config`. What it leaves out keeps its default.
     ///

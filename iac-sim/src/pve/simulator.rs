@@ -7,13 +7,23 @@ use std::sync::Arc;
 use super::Config;
 use super::model::access::{ROOT, USER};
 use super::worker::World;
+use crate::Error;
 use crate::server::{Identity, Server};
-use crate::{Error, Exchange, Fault, Injection, When};
 
 /// A Proxmox VE cluster on a free loopback port. It stops when dropped.
 ///
 /// It runs on a thread of its own, so it suits plain and async tests alike. The methods of
 /// [`Cluster`] are called on it directly.
+///
+/// ```
+/// # use iac_sim::{When, pve};
+/// # let sim = pve::Simulator::start(pve::Config::default())?;
+/// // A rival takes the id between `nextid` and the create.
+/// sim.before_request(When::request("POST", "/nodes/*/qemu"), |cluster| {
+///     cluster.create_vm("pve2", 100, &[("name", "rival")]).unwrap();
+/// });
+/// # Ok::<(), iac_sim::Error>(())
+/// ```
 pub struct Simulator {
     server: Server,
     cluster: Cluster,
@@ -78,50 +88,7 @@ impl Simulator {
         variables.map(|(name, value)| (format!("PROXMOX_VE_{name}"), value.to_owned())).into()
     }
 
-    /// The exchanges that have ended, in order of arrival.
-    pub fn exchanges(&self) -> Vec<Exchange> {
-        self.server.traffic.recorder.exchanges()
-    }
-
-    /// How many requests have arrived, which is the [number](Exchange::number) of the last.
-    pub fn request_count(&self) -> u64 {
-        self.server.traffic.recorder.arrived()
-    }
-
-    /// Makes the selected requests go wrong.
-    pub fn inject(&self, when: When, fault: Fault) -> Injection {
-        self.server.traffic.rules.inject(when, fault)
-    }
-
-    /// Runs `hook` before each selected request is handled. Other requests are served meanwhile.
-    ///
-    /// ```
-    /// # use iac_sim::{When, pve};
-    /// # let sim = pve::Simulator::start(pve::Config::default())?;
-    /// // A rival takes the id between `nextid` and the create.
-    /// sim.before_request(When::request("POST", "/nodes/*/qemu"), |cluster| {
-    ///     cluster.create_vm("pve2", 100, &[("name", "rival")]).unwrap();
-    /// });
-    /// # Ok::<(), iac_sim::Error>(())
-    /// ```
-    pub fn before_request(
-        &self,
-        when: When,
-        mut hook: impl FnMut(&Cluster) + Send + 'static,
-    ) -> Injection {
-        let cluster = self.cluster.clone();
-        self.server.traffic.rules.before_request(when, move || hook(&cluster))
-    }
-
-    /// Runs `hook` after a selected request has passed its checks, and before its task begins.
-    pub fn before_task(
-        &self,
-        when: When,
-        mut hook: impl FnMut(&Cluster) + Send + 'static,
-    ) -> Injection {
-        let cluster = self.cluster.clone();
-        self.server.traffic.rules.before_task(when, move || hook(&cluster))
-    }
+    crate::server::traffic_methods!(cluster: Cluster);
 }
 
 impl Deref for Simulator {

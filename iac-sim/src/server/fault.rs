@@ -178,7 +178,7 @@ impl Injection {
         active
     }
 
-    fn is_cancelled(&self) -> bool {
+    pub(crate) fn is_cancelled(&self) -> bool {
         self.0.cancelled.load(Ordering::SeqCst)
     }
 
@@ -236,6 +236,10 @@ pub(crate) struct TaskFaults {
 }
 
 impl TaskFaults {
+    pub fn has_hooks(&self) -> bool {
+        !self.hooks.is_empty()
+    }
+
     pub async fn run_hooks(&mut self) {
         run_hooks(std::mem::take(&mut self.hooks)).await;
     }
