@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::text::printable;
+use crate::text::is_hidden;
 use crate::{Error, Result};
 
 /// What tells the members of a collection apart.
@@ -58,8 +58,7 @@ pub(crate) fn quoted(text: &str) -> String {
             '\r' => literal.push_str("\\r"),
             '\t' => literal.push_str("\\t"),
             '$' | '%' if chars.peek() == Some(&'{') => literal.extend([c, c]),
-            ' '..='~' => literal.push(c),
-            _ if printable(c.encode_utf8(&mut [0; 4])).starts_with('\\') => {
+            _ if is_hidden(c) => {
                 let _ = write!(literal, "\\u{:04x}", u32::from(c));
             }
             _ => literal.push(c),
@@ -143,6 +142,11 @@ impl Address {
     /// The address without its key, which all instances of one resource share.
     pub(crate) fn resource(&self) -> &str {
         &self.0.text[..self.0.name_end]
+    }
+
+    /// Another instance of the same resource.
+    pub(crate) fn with_key(&self, key: Option<Key>) -> Self {
+        Self::new(self.module(), self.is_data(), self.type_name(), self.name(), key)
     }
 
     /// Every start of this address that names it or something around it, longest first.
@@ -362,7 +366,7 @@ mod tests {
             let address = Address::new("", false, "kind", "name", Some(key.clone().into()));
             let typed: Address = address.as_str().parse().unwrap();
             prop_assert_eq!(typed.key(), Some(&Key::Name(key)));
-            prop_assert_eq!(printable(address.as_str()), address.as_str());
+            prop_assert_eq!(crate::text::printable(address.as_str()), address.as_str());
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::secret::without_secrets;
 use crate::text::printable;
 
 /// Whether a [`Diagnostic`] stops the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Severity {
     /// The run cannot go on.
@@ -16,7 +16,7 @@ pub enum Severity {
 }
 
 /// A place in Rust source or in an input file.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     file: String,
     line: Option<usize>,
@@ -62,7 +62,7 @@ impl fmt::Display for Location {
 /// One error or warning: what is wrong, where, and what to do about it.
 ///
 /// `Display` escapes control characters, so text from files and servers cannot drive a terminal.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     severity: Severity,
     summary: String,

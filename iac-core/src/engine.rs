@@ -202,7 +202,9 @@ impl Locked<'_> {
         let Engine { parallelism, listeners, interrupt, recovery_file, .. } = self.engine;
         let settings =
             execute::Settings { parallelism: *parallelism, listeners, interrupt, recovery_file };
-        let applied = if plan.state.is_same_as(&self.state) {
+        let applied = if plan.is_offline {
+            Err("a plan from `testing` has seen no platform, and cannot be applied".into())
+        } else if plan.state.is_same_as(&self.state) {
             execute::apply(plan, &mut *self.lease, self.has_journal, &settings).await
         } else {
             Err(Error::new("the plan is stale: state has changed since it was made")
@@ -227,7 +229,7 @@ impl Locked<'_> {
             stack: &*engine.stack,
             state: self.state.clone(),
             is_destroy,
-            offline: false,
+            offline: None,
             accept_new_platform: engine.accept_new_platform,
             parallelism: engine.parallelism,
             listeners: &engine.listeners,
@@ -251,6 +253,8 @@ impl Locked<'_> {
             state.serial += 1;
             self.lease.write(state.encode()?).await?;
         }
+        removed.sort();
+        removed.dedup();
         removed.iter().for_each(|id| state.apply(Record::Remove(id.clone())));
         state.serial += 1;
         self.lease.write(state.encode()?).await?;

@@ -13,8 +13,13 @@ pub(crate) const MASK: &str = "(sensitive value)";
 /// `text` with each of `secrets` masked, also where it stands quoted.
 pub(crate) fn without_secrets(text: &str, secrets: &[String]) -> String {
     // Masking a letter or two would garble the message, and so give them away.
-    secrets.iter().filter(|secret| secret.len() > 3).fold(text.to_owned(), |text, secret| {
-        text.replace(&format!("{secret:?}"), MASK).replace(secret, MASK)
+    let mut secrets: Vec<&String> = secrets.iter().filter(|secret| secret.len() > 3).collect();
+    // One may be part of another.
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets.into_iter().fold(text.to_owned(), |text, secret| {
+        let spellings = [format!("{secret:?}"), serde_json::json!(secret).to_string()];
+        let escaped = spellings.iter().map(|quoted| &quoted[1..quoted.len() - 1]);
+        escaped.chain([secret.as_str()]).fold(text, |text, spelling| text.replace(spelling, MASK))
     })
 }
 
@@ -37,8 +42,8 @@ impl<T> Secret<T> {
     }
 }
 
-impl<T> From<T> for Secret<T> {
-    fn from(value: T) -> Self {
+impl From<String> for Secret {
+    fn from(value: String) -> Self {
         Self(value)
     }
 }

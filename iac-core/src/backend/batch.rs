@@ -6,7 +6,7 @@ use crate::Result;
 const DEFAULT_BATCH_SIZE: usize = 50;
 
 /// Ready operations of one type with the same key reach the backend together, and count as one
-/// against `-parallelism`.
+/// against `-parallelism` and against each limit that any of them has.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Batch {
     pub(crate) key: String,
@@ -19,7 +19,7 @@ impl Batch {
         Self { key: key.into(), most: DEFAULT_BATCH_SIZE }
     }
 
-    /// Sets the most operations that are handed over at once.
+    /// Sets the most operations that are handed over at once. Reads always come all together.
     #[must_use]
     pub fn at_most(mut self, most: usize) -> Self {
         self.most = most.max(1);

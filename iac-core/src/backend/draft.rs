@@ -4,6 +4,8 @@ use super::Reading;
 use super::erased::{Link, ResourceKind};
 use crate::data::{BlockSpec, Data, FieldSet};
 use crate::diff::{self, Baseline, Diff};
+use crate::secret::without_secrets;
+use crate::state::Vault;
 use crate::{Diagnostic, Effect, Error, FieldPath};
 
 /// The object that a declaration is compared with.
@@ -12,9 +14,16 @@ pub(crate) struct Prior {
     pub object: Data,
     pub managed: FieldSet,
     pub ignored: Vec<FieldPath>,
+    pub vault: Vault,
 }
 
 impl Prior {
+    /// Puts the secrets that `declared` still holds in place of their digests.
+    pub(crate) fn recognise(&mut self, spec: &BlockSpec, declared: &Data) {
+        self.object.hide_like(spec, declared);
+        self.vault.recognise(spec, &mut self.object, declared);
+    }
+
     pub(crate) fn baseline(&self) -> Baseline<'_> {
         Baseline { object: &self.object, managed: &self.managed, ignored: &self.ignored }
     }
@@ -45,9 +54,10 @@ impl Draft {
         spec: &'static BlockSpec,
         reading: Reading,
         mut config: Data,
-        prior: Option<Prior>,
+        mut prior: Option<Prior>,
     ) -> Self {
-        if let Some(prior) = &prior {
+        if let Some(prior) = &mut prior {
+            prior.recognise(spec, &config);
             diff::drop_ignored(spec, &mut config, prior.baseline());
         }
         Self {
@@ -65,7 +75,8 @@ impl Draft {
 
     /// Has the backend review the draft, with the platform's facts if there is a link to it.
     pub(crate) async fn reviewed(mut self, kind: &dyn ResourceKind, link: Option<&Link>) -> Self {
-        let secrets = self.config.secrets();
+        let mut secrets = self.config.secrets();
+        secrets.extend(self.prior.iter().flat_map(|prior| prior.object.secrets()));
         let outcome = match (kind.review(&mut self), link) {
             (Ok(()), Some(link)) => kind.check(&mut self, link).await,
             (outcome, _) => outcome,
@@ -74,6 +85,7 @@ impl Draft {
         for list in [&mut self.diagnostics, &mut self.occupied] {
             *list = list.drain(..).map(|problem| problem.without_secrets(&secrets)).collect();
         }
+        self.notes.iter_mut().for_each(|(_, note)| *note = without_secrets(note, &secrets));
         self
     }
 

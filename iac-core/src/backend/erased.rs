@@ -92,7 +92,9 @@ pub(crate) trait ResourceKind: Send + Sync {
     fn info(&self) -> &'static TypeInfo;
     fn upgrade(&self, stored_version: u64, attributes: Json) -> Result<Json>;
     fn terms(&self, object: &Data, verb: Verb) -> Result<Terms>;
+    fn batch_size(&self, link: &Link) -> Result<Option<usize>>;
     fn review(&self, draft: &mut Draft) -> Result<()>;
+    async fn check_delete(&self, link: &Link, object: &Data) -> Result<Vec<String>>;
     async fn check(&self, draft: &mut Draft, link: &Link) -> Result<()>;
     async fn read(&self, link: &Link, objects: Vec<(&Data, Reading)>) -> Result<Vec<Option<Data>>>;
     async fn recover(&self, link: &Link, object: &Data, intent: &Intent) -> Result<Recovery<Data>>;
@@ -170,6 +172,14 @@ impl<R: Resource> ResourceKind for Kind<R> {
         })
     }
 
+    fn batch_size(&self, link: &Link) -> Result<Option<usize>> {
+        link.typed::<R::Provider>().map(R::batch_size)
+    }
+
+    async fn check_delete(&self, link: &Link, object: &Data) -> Result<Vec<String>> {
+        R::decode(object)?.check_delete(link.typed::<R::Provider>()?).await
+    }
+
     fn review(&self, draft: &mut Draft) -> Result<()> {
         let (planned, prior) = (R::view(&draft.config), prior_of::<R>(draft)?);
         R::review(&planned, &mut Review { draft, prior: prior.as_ref() });
@@ -199,6 +209,7 @@ impl<R: Resource> ResourceKind for Kind<R> {
     async fn recover(&self, link: &Link, object: &Data, intent: &Intent) -> Result<Recovery<Data>> {
         Ok(match R::decode(object)?.recover(link.typed::<R::Provider>()?, intent).await? {
             Recovery::Ours(found) => Recovery::Ours(found.encode()?),
+            Recovery::Broken(found) => Recovery::Broken(found.encode()?),
             Recovery::Absent => Recovery::Absent,
             Recovery::Running(what) => Recovery::Running(what),
             Recovery::Ambiguous(why) => Recovery::Ambiguous(why),

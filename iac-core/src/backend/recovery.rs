@@ -43,6 +43,8 @@ impl Intent {
 pub enum Recovery<R> {
     /// The object exists and is this stack's. The next plan carries on from this state of it.
     Ours(R),
+    /// The object is this stack's, but has failed for good. It is tainted, and so replaced.
+    Broken(R),
     /// No object of ours exists.
     Absent,
     /// The platform is still at work on what the text names. The engine waits and asks again.

@@ -74,7 +74,8 @@ impl<'a, R> Review<'a, R> {
 
     /// Says that a field is known only after apply. For an existing object that makes an update.
     pub fn set_unknown<T>(&mut self, field: Field<R, T>) {
-        self.put(&field.into(), Data::UNKNOWN);
+        let path = field.into();
+        self.put(&path, Data::Unknown { secret: self.get(&path).is_secret() });
     }
 
     /// Makes one field hold what another does, even if that is unknown, secret or nothing.
@@ -98,9 +99,13 @@ impl<'a, R> Review<'a, R> {
     }
 
     fn put(&mut self, path: &FieldPath, data: Data) {
-        match self.draft.config.at_mut(self.draft.spec, &path.0) {
-            Some(slot) => *slot = data,
-            None => self.error(path, "the backend set a field of a block that is not declared"),
+        let Draft { spec, config, prior, .. } = &mut *self.draft;
+        let Some(slot) = config.at_mut(spec, &path.0) else {
+            return self.error(path, "the backend set a field of a block that is not declared");
+        };
+        *slot = data;
+        if let Some(prior) = prior.as_mut().filter(|_| slot.is_secret()) {
+            prior.recognise(spec, config);
         }
     }
 }

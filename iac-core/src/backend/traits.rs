@@ -135,6 +135,13 @@ pub trait Resource: Schema {
         Ok(())
     }
 
+    /// Has a say in a plan that deletes or replaces this object: gives warnings, or fails the plan.
+    ///
+    /// It runs after every declaration has passed its [`check`](Self::check), and also for a destroy.
+    async fn check_delete(&self, _api: &Connection<Self::Provider>) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Finds out what became of an operation whose end was not recorded.
     ///
     /// `self` is the declared object for a create, and the stored one otherwise. By default the
@@ -173,12 +180,17 @@ pub trait Resource: Schema {
         None
     }
 
+    /// The most operations in a batch, if the provider's settings overrule [`Batch::at_most`].
+    fn batch_size(_api: &Connection<Self::Provider>) -> Option<usize> {
+        None
+    }
+
     /// Runs ready operations that share a [`batch`](Self::batch), and finishes each.
     async fn apply_batch(api: &Connection<Self::Provider>, jobs: Vec<Job<Self>>) {
         join_all(jobs.into_iter().map(|job| job.run(api))).await;
     }
 
-    /// Reads objects that share a [`batch`](Self::batch), and answers in the same order.
+    /// Reads all objects that share a [`batch`](Self::batch), and answers in the same order.
     async fn read_batch(
         api: &Connection<Self::Provider>,
         objects: &[(Self, Reading)],

@@ -46,7 +46,7 @@ impl Console {
 
     /// As in Terraform, errors go to standard error and warnings to standard output.
     pub(super) fn report(self, diagnostics: &[Diagnostic]) {
-        for diagnostic in diagnostics {
+        for diagnostic in &super::repeats::folded(diagnostics) {
             if diagnostic.is_error() {
                 let title = Page::new(self.error_colour).paint(Tone::Removed, "Error:");
                 let _ = writeln!(io::stderr(), "\n{title} {diagnostic}");
@@ -68,11 +68,7 @@ impl Console {
         ));
         let mut line = String::new();
         if is_secret {
-            let terminals = [console::Term::stdout(), console::Term::stderr()];
-            let terminal = terminals.into_iter().find(console::Term::is_term);
-            line = terminal
-                .context("there is no terminal to ask for a secret on")?
-                .read_secure_line()?;
+            line = rpassword::read_password().context("cannot ask for a secret")?;
         } else if io::stdin().read_line(&mut line).context("cannot read the answer")? == 0 {
             return Err("the input ended before an answer was given".into());
         }

@@ -1,11 +1,13 @@
 //! `output`, `show` and `state`.
 
+use std::io::IsTerminal;
+
 use serde_json::Value as Json;
 
 use super::arguments::Inspection;
 use super::console::Console;
 use crate::address::Target;
-use crate::text::printable;
+use crate::text::{is_hidden, printable};
 use crate::{Diagnostic, Engine, Error, Result, State, render};
 
 pub(super) async fn run(engine: &Engine, what: Inspection, console: Console) -> Result<()> {
@@ -37,7 +39,7 @@ fn output(
     let Some(name) = name else {
         if json {
             let all = state.outputs().map(|output| Ok((output.name(), output.to_json()?)));
-            return Ok(format!("{:#}\n", all.collect::<Result<Json>>()?));
+            return Ok(printable_json(&format!("{:#}\n", all.collect::<Result<Json>>()?)));
         }
         if state.outputs().next().is_none() {
             return Ok(console.warning(
@@ -47,8 +49,11 @@ fn output(
         return Ok(render::outputs(state));
     };
     match state.output(name)?.value()? {
-        value if json => Ok(format!("{value}\n")),
+        value if json => Ok(printable_json(&format!("{value}\n"))),
         value if !raw => Ok(format!("{}\n", render::literal(&value))),
+        Json::String(text) if std::io::stdout().is_terminal() => {
+            Ok(text.split('\n').map(printable).collect::<Vec<_>>().join("\n"))
+        }
         Json::String(text) => Ok(text),
         Json::Array(_) | Json::Object(_) => {
             Err(Error::new(format!("-raw cannot print {name}, which is a collection"))
@@ -56,6 +61,19 @@ fn output(
         }
         scalar => Ok(scalar.to_string()),
     }
+}
+
+/// serde_json escapes only the controls that JSON forbids, and a terminal acts on more.
+fn printable_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && is_hidden(c) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
 }
 
 fn list(state: &State, filters: &[String]) -> Result<String> {

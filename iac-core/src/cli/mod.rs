@@ -5,6 +5,7 @@ mod change;
 mod console;
 mod inspect;
 mod progress;
+mod repeats;
 
 use std::process::ExitCode;
 
@@ -55,6 +56,9 @@ fn execute(invocation: Invocation, load: Load<'_>, console: Console) -> Result<E
         Command::Change(options) => {
             let (engine, warnings) = load(change::variables(&options, console))?;
             console.report(&warnings);
+            if !warnings.is_empty() {
+                console.print("\n");
+            }
             runtime.block_on(change::run(with_passphrase(engine)?, &options, console))
         }
         // Looking at state needs neither the variables nor the stack.

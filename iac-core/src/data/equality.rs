@@ -5,11 +5,12 @@ use serde_json::Value as Json;
 use super::{Data, FieldSpec, flags};
 
 impl Data {
-    /// Whether there is no value, or an empty text or list, which platforms rarely tell apart.
+    /// Whether there is no value, or an empty text, list or map, which platforms rarely tell apart.
     pub(crate) fn is_blank(&self) -> bool {
         match self.json() {
             Some(Json::String(text)) => text.is_empty(),
             Some(Json::Array(items)) => items.is_empty(),
+            Some(Json::Object(entries)) => entries.is_empty(),
             Some(_) => false,
             None => self.is_absent(),
         }
@@ -27,6 +28,8 @@ impl Data {
             (Some(a), Some(b)) => same_json(a, b),
             _ => match (self, other) {
                 (Self::Digest(a), Self::Digest(b)) => a == b,
+                // Plain text that only looks like a digest is read back from state as one.
+                (Self::Known(text), Self::Digest(digest)) => text == digest,
                 _ => self.is_blank() && other.is_blank(),
             },
         }

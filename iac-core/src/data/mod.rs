@@ -11,7 +11,7 @@ pub(crate) use equality::{canonical, same_json};
 pub use path::FieldPath;
 pub(crate) use path::{FieldSet, Step};
 pub use spec::{BlockSpec, FieldSpec, Shape, flags};
-pub(crate) use stored::{DIGEST_PREFIX, from_json, is_digest, to_json};
+pub(crate) use stored::{DIGEST_PREFIX, WITHHELD, from_json, is_digest, to_json};
 
 use crate::Key;
 
@@ -136,6 +136,7 @@ impl Data {
         let mut data = self;
         for step in steps {
             data = match step {
+                _ if matches!(data, Self::Unset | Self::Unknown { .. }) => return Some(data),
                 Step::Key(key) => data.member(spec, key)?,
                 Step::Field(_) if !matches!(data, Self::Block(_)) => return Some(data),
                 Step::Field(name) => {
@@ -198,17 +199,51 @@ impl Data {
                 (observed.json(), known),
                 (Some(Json::String(text)), Self::Digest(digest)) if text == digest
             );
-            if field.has(flags::WRITE_ONLY) || echoes_digest || observed.same(known, field) {
+            let is_unreported = field.has(flags::WRITE_ONLY) && !known.has_unknowns();
+            if is_unreported || echoes_digest || observed.same(known, field) {
                 if !known.is_absent() {
                     *observed = known.clone();
                 } else if !observed.is_blank() {
                     *observed = Self::Null;
                 }
-            } else if let (Self::Known(json), true) = (&mut *observed, known.is_secret()) {
-                *observed = Self::Secret(json.take());
+            } else if known.is_secret() {
+                observed.hide();
             }
         });
         self
+    }
+
+    /// As [`completed_from`](Self::completed_from), after an update of `prior` was cut short.
+    /// State does not say whether the values that it was sending are secret, so any may be.
+    pub(crate) fn completed_after_update(self, spec: &BlockSpec, prior: &Self) -> Self {
+        let mut found = self.completed_from(spec, prior);
+        found.zip_leaves(spec, prior, &mut |field, found, prior| {
+            if field.takes_secrets() && !field.has(flags::OUTPUT) && !found.same(prior, field) {
+                found.hide();
+            }
+        });
+        found
+    }
+
+    /// Makes secret each value whose counterpart in `declared` is.
+    pub(crate) fn hide_like(&mut self, spec: &BlockSpec, declared: &Self) {
+        self.zip_leaves(spec, declared, &mut |_, own, declared| {
+            if declared.is_secret() {
+                own.hide();
+            }
+        });
+    }
+
+    fn hide(&mut self) {
+        if let Self::Known(json) = self {
+            *self = Self::Secret(json.take());
+        }
+    }
+
+    /// Whether a field that tells the object from all others is known only after apply.
+    pub(crate) fn has_unknown_identity(&self, spec: &BlockSpec) -> bool {
+        let mut fields = spec.fields.iter().enumerate();
+        fields.any(|(index, field)| field.has(flags::IDENTITY) && self.field(index).has_unknowns())
     }
 
     /// The values of the fields that tell the object from all others, if all are known.

@@ -2,10 +2,13 @@
 
 use serde_json::Value as Json;
 
-use super::{BlockSpec, Data, Shape};
+use super::{BlockSpec, Data, Shape, flags};
 use crate::{Error, Result};
 
 pub(crate) const DIGEST_PREFIX: &str = "iac-digest:";
+
+/// Stands for a secret output. Nothing is compared with one, so it is spared the slow hash.
+pub(crate) const WITHHELD: &str = "iac-digest:none";
 
 pub(crate) fn is_digest(json: &Json) -> bool {
     json.as_str().is_some_and(|text| text.starts_with(DIGEST_PREFIX))
@@ -27,6 +30,9 @@ pub(crate) fn to_json(
         }
         Data::Block(fields) => {
             let entries = spec.fields.iter().zip(fields).map(|(field, data)| {
+                if data.is_secret() && field.has(flags::OUTPUT) && field.has(flags::SECRET) {
+                    return Ok((field.name, WITHHELD.into()));
+                }
                 Ok((field.name, to_json(field.nested().unwrap_or(spec), data, digest)?))
             });
             entries.collect::<Result<_>>()?
@@ -47,7 +53,7 @@ pub(crate) fn from_json(spec: &BlockSpec, json: &Json) -> Result<Data> {
             {
                 Data::Digest(text.clone())
             }
-            (Shape::Leaf, json) => Data::leaf(json.clone(), field.has(super::flags::SECRET)),
+            (Shape::Leaf, json) => Data::leaf(json.clone(), field.has(flags::SECRET)),
             (Shape::Block(spec), json) => from_json(spec, json)?,
             (Shape::Members(spec), Json::Array(members)) => Data::Members(
                 members.iter().map(|member| from_json(spec, member)).collect::<Result<_>>()?,

@@ -7,7 +7,7 @@ pub use change::{Effect, FieldChange};
 pub(crate) use drift::drift;
 
 use crate::FieldPath;
-use crate::data::{BlockSpec, Data, FieldSet, FieldSpec, Shape, Step, flags};
+use crate::data::{BlockSpec, Data, FieldSet, FieldSpec, Shape, Step, WITHHELD, flags};
 
 /// An object that exists, and the engine's rules for it.
 #[derive(Clone, Copy)]
@@ -154,7 +154,9 @@ impl Comparison<'_> {
     fn new_block(&mut self, spec: &'static BlockSpec, config: &Data) -> Data {
         let fields = spec.fields.iter().enumerate().map(|(index, field)| {
             self.inside(Step::Field(field.name), |this| match (&field.shape, config.field(index)) {
-                (_, Data::Unset) if field.has(flags::OUTPUT | flags::COMPUTED) => Data::UNKNOWN,
+                (_, Data::Unset) if field.has(flags::OUTPUT | flags::COMPUTED) => {
+                    Data::Unknown { secret: field.has(flags::SECRET) }
+                }
                 (_, data) if field.has(flags::OUTPUT) || data.is_absent() => data.clone(),
                 (Shape::Members(spec), data) => Data::Members(
                     data.members()
@@ -211,6 +213,9 @@ impl Comparison<'_> {
         match pair.config {
             Data::Unset => pair.prior.clone(),
             config if config.same(pair.prior, pair.field) => config.clone(),
+            config @ Data::Secret(_) if *pair.prior == Data::Digest(WITHHELD.into()) => {
+                config.clone()
+            }
             config => self.change(pair, config.clone()),
         }
     }

@@ -8,7 +8,7 @@ mod task;
 mod worker;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::recorder::Recorder;
 use self::scheduler::Scheduler;
@@ -46,11 +46,7 @@ pub(crate) struct Settings<'a> {
 
 /// Fails if the plan's changes cannot be put in any order, so that planning reports it.
 pub(crate) fn check_order(plan: &Plan) -> Result<()> {
-    if plan.changes().any(|change| change.action().deletes()) {
-        order::order(plan).map(drop)
-    } else {
-        Ok(())
-    }
+    order::order(plan).map(drop)
 }
 
 /// `has_journal` says whether an interrupted run has left one in the store.
@@ -81,19 +77,27 @@ pub(crate) async fn apply(
 /// Writes what the store would not take to a local file.
 fn rescue(mut state: State, failure: Error, file: &Path) -> Vec<Diagnostic> {
     state.serial += 1;
+    // An earlier rescue may hold the only record of other objects.
+    let numbered = (1..).map(|number| {
+        let mut name = file.as_os_str().to_owned();
+        name.push(format!(".{number}"));
+        PathBuf::from(name)
+    });
+    let mut names = std::iter::once(file.to_owned()).chain(numbered);
+    let file = names.find(|name| !name.exists()).unwrap_or_default();
     let written = state.encode().and_then(|bytes| {
-        let mut file = private().write(true).create(true).truncate(true).open(file)?;
+        let mut file = private().write(true).create_new(true).open(&file)?;
         file.write_all(&bytes)?;
         Ok(file.sync_all()?)
     });
     let file = file.display();
     let fate = match written {
-        Ok(()) => format!("The whole state is saved in {file}."),
-        Err(error) => format!("Saving it in {file} failed as well: {error}."),
+        Ok(()) => format!("The whole state is saved in {file}, in case the store is lost."),
+        Err(error) => format!("Saving the state in {file} failed as well: {error}."),
     };
     let detail = format!(
-        "No request was sent after that. {fate}\nEach operation that began is noted in the store, so if \
-         that is intact, the next apply carries on from it."
+        "No operation was started after that. Each one that began is noted in the store, so the \
+         next apply carries on from it.\n{fate}"
     );
     failure.with_detail(detail).into_diagnostics()
 }

@@ -66,11 +66,10 @@ pub(super) fn order(plan: &Plan) -> Result<Order> {
     for (index, change) in plan.resources.iter().enumerate() {
         builder.add_change(index, change);
     }
-    if builder.removal_of.iter().any(Option::is_some) {
-        builder.order_by_recorded_dependencies();
-        builder.order_by_identity();
-        builder.break_cycles()?;
-    }
+    builder.order_by_recorded_dependencies();
+    builder.order_by_identity();
+    builder.order_by_unknown_identity();
+    builder.break_cycles()?;
     let mut followers = vec![Vec::new(); builder.steps.len()];
     builder.edges.iter().for_each(|(first, then, _)| followers[*first].push(*then));
     Ok(Order { steps: builder.steps, followers, dependencies: builder.dependencies })
@@ -81,10 +80,11 @@ fn recorded_dependencies(graph: &Graph) -> Vec<Vec<Address>> {
     let mut all: Vec<Vec<Address>> = Vec::with_capacity(graph.nodes.len());
     for node in &graph.nodes {
         let mut own = Vec::new();
-        for index in node.after.iter().filter(|_| !matches!(node.kind, NodeKind::Group)) {
-            match graph.nodes[*index].kind {
-                NodeKind::Lookup(_) => own.extend_from_slice(&all[*index]),
-                _ => own.push(graph.nodes[*index].address().clone()),
+        let stands_for_itself = matches!(node.kind, NodeKind::Group) && !node.address().is_data();
+        for index in node.after.iter().filter(|_| !stands_for_itself) {
+            match graph.nodes[*index].address() {
+                address if address.is_data() => own.extend_from_slice(&all[*index]),
+                address => own.push(address.clone()),
             }
         }
         own.sort();
@@ -169,24 +169,33 @@ impl<'a> Builder<'a> {
     }
 
     fn order_by_identity(&mut self) {
-        let removed = self.plan.resources.iter().zip(&self.removal_of);
-        let freed: HashMap<Identity, usize> = removed
-            .filter_map(|(change, removal)| {
-                Some((*removal)?).zip(change.existing.as_ref()?.identity())
-            })
-            .map(|(removal, identity)| (identity, removal))
+        let node = |change: &Change| Some(change.desired.as_ref()?.node);
+        let freed: HashMap<Identity, usize> = (self.plan.resources.iter().zip(&self.removal_of))
+            .filter_map(|(change, removal)| change.freed_identity().zip(removal.or(node(change))))
             .collect();
+        self.edges.extend(self.plan.resources.iter().filter_map(|change| {
+            Some((*freed.get(change.taken_identity()?)?, node(change)?, Strength::Required))
+        }));
+    }
+
+    /// An identity that is not known yet may turn out to be that of an object which is deleted.
+    fn order_by_unknown_identity(&mut self) {
+        let mut barriers = HashMap::new();
         for change in self.plan.resources.iter().filter(|change| change.action.creates()) {
-            let heir = change.desired.as_ref().and_then(|desired| {
-                let declared = self.plan.graph.nodes[desired.node].declared()?;
-                let identity = Identity::of(
-                    self.plan.links.get(&declared.provider),
-                    declared.kind,
-                    &desired.after,
-                )?;
-                Some((*freed.get(&identity)?, desired.node, Strength::Required))
-            });
-            self.edges.extend(heir);
+            let Some(desired) = &change.desired else { continue };
+            if desired.config.has_unknown_identity(change.spec) {
+                let barrier = barriers.entry(change.address().type_name());
+                let barrier = *barrier.or_insert_with(|| self.push(Step::Barrier));
+                self.edges.push((barrier, desired.node, Strength::Caution));
+            }
+        }
+        for (change, removal) in self.plan.resources.iter().zip(&self.removal_of) {
+            if let Some((removal, barrier)) =
+                removal.zip(barriers.get(change.address().type_name()))
+                && change.action == Action::Delete
+            {
+                self.edges.push((removal, *barrier, Strength::Required));
+            }
         }
     }
 
@@ -228,6 +237,8 @@ impl<'a> Builder<'a> {
         names.sort_unstable();
         names.dedup();
         Error::new(format!("these changes would each have to come first: {}", names.join(", ")))
-            .with_detail("Make them in two applies, or without `create_before_destroy`.")
+            .with_detail(
+                "One needs a name or an id that another still has. Make them in two applies.",
+            )
     }
 }

@@ -108,14 +108,18 @@ impl Task {
         may_have_acted: bool,
         vault: &Vault,
     ) -> Result<Vec<Record>> {
+        let is_broken = matches!(answer, Recovery::Broken(_));
         Ok(match answer {
-            Recovery::Ours(found) => {
+            Recovery::Ours(found) | Recovery::Broken(found) => {
                 let (info, mut notes) = (self.kind.info(), self.open_notes());
                 if may_have_acted {
                     notes.close_intent(info.commit_group.is_some());
                 }
                 notes.intent = None;
-                vec![self.put(&found.completed_from(info.spec, self.origin()), notes, vault)?]
+                notes.tainted |= is_broken;
+                let mut found = found.completed_from(info.spec, self.origin());
+                found.hide_like(info.spec, self.target());
+                vec![self.put(&found, notes, vault)?]
             }
             Recovery::Absent if self.verb() == Verb::Create => self.rollback(),
             Recovery::Absent => vec![Record::Remove(self.id.clone())],

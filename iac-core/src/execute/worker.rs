@@ -27,7 +27,7 @@ pub(super) enum Message {
     Reviewed(usize, Result<Box<Draft>>),
     Answered(usize, Result<Data>),
     Settled(usize, Error, Result<Recovery<Data>>),
-    Committed(Vec<usize>, Result<()>),
+    Committed(Result<()>),
 }
 
 /// What an operation's handle needs to reach.

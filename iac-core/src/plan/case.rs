@@ -37,23 +37,19 @@ impl Case<'_> {
         Reading { address: node.address().clone(), wanted: node.handle.wanted() }
     }
 
-    /// The existing object, with the secrets that are still declared in place of their digests.
-    pub(crate) fn prior(
-        existing: &Existing,
-        declared: &Declared,
-        config: &Data,
-        vault: &Vault,
-    ) -> Option<Prior> {
-        let (info, mut object) = (existing.kind.info(), existing.now.clone()?);
-        vault.recognise(info.spec, &mut object, config);
-        let ignored = declared.options.ignored_in(info.name);
-        Some(Prior { object, managed: existing.notes.managed.clone(), ignored })
+    /// The existing object, with the rules that its declaration gives it.
+    pub(crate) fn prior(existing: &Existing, declared: &Declared, vault: &Vault) -> Option<Prior> {
+        Some(Prior {
+            object: existing.now.clone()?,
+            managed: existing.notes.managed.clone(),
+            ignored: declared.options.ignored_in(existing.kind.info().name),
+            vault: vault.clone(),
+        })
     }
 
     /// The declaration as an update, if there is an object to update.
     pub(crate) fn as_update(&self, vault: &Vault) -> Option<Draft> {
-        let prior = Self::prior(self.existing.as_ref()?, self.declared, &self.config, vault)?;
-        Some(self.draft(Some(prior)))
+        Some(self.draft(Some(Self::prior(self.existing.as_ref()?, self.declared, vault)?)))
     }
 
     pub(crate) fn as_creation(&self) -> Draft {
@@ -89,6 +85,8 @@ impl Case<'_> {
         let old = self.existing.as_ref().filter(|existing| existing.now.is_some());
         let action = match old {
             None => Action::Create,
+            // A broken object serves nobody, and would stand in its replacement's way.
+            Some(old) if old.notes.tainted && old.notes.unfinished => Action::Replace,
             Some(_) if self.create_before_destroy => Action::ReplaceCreatingFirst,
             Some(_) => Action::Replace,
         };
@@ -133,10 +131,8 @@ impl Case<'_> {
         let protected = self.declared.options.prevent_destroy;
         let stays = self.existing.as_ref().filter(|_| !action.creates());
         let mut claims = draft.claims;
-        claims.extend(
-            Identity::of(self.link, self.declared.kind, &diff.after)
-                .map(|identity| identity.claim()),
-        );
+        let identity = Identity::of(self.link, self.declared.kind, &diff.after);
+        claims.extend(identity.as_ref().map(Identity::claim));
         self.problems.extend(draft.diagnostics);
         let change = Change {
             id: ObjectId::current(self.node.address().clone()),
@@ -152,6 +148,7 @@ impl Case<'_> {
                 node: self.node.handle.index(),
                 config: self.config,
                 after: Arc::new(diff.after),
+                identity,
                 managed: diff.managed,
                 create_before_destroy: self.create_before_destroy,
             }),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Existing;
+use super::{Existing, Identity};
 use crate::backend::{Resource, Schema};
 use crate::data::{BlockSpec, Data, FieldSet, flags};
 use crate::state::ObjectId;
@@ -92,6 +92,7 @@ pub(crate) struct Desired {
     /// The declaration as it was evaluated, before the backend's review.
     pub config: Data,
     pub after: Arc<Data>,
+    pub identity: Option<Identity>,
     pub managed: FieldSet,
     pub create_before_destroy: bool,
 }
@@ -159,6 +160,27 @@ impl Change {
 
     pub(crate) fn before_data(&self) -> Option<&Data> {
         self.existing.as_ref()?.now.as_ref()
+    }
+
+    /// The identity that another object may have once this change is made.
+    pub(crate) fn freed_identity(&self) -> Option<Identity> {
+        let frees = self.action.deletes() || self.is_renamed();
+        self.existing.as_ref().filter(|_| frees)?.identity()
+    }
+
+    /// The identity that has to be free before this change is made.
+    pub(crate) fn taken_identity(&self) -> Option<&Identity> {
+        let takes = self.action.creates() || self.is_renamed();
+        self.desired.as_ref().filter(|_| takes)?.identity.as_ref()
+    }
+
+    fn is_renamed(&self) -> bool {
+        let (Action::Update, Some(existing), Some(Desired { identity: Some(new), .. })) =
+            (self.action, &self.existing, &self.desired)
+        else {
+            return false;
+        };
+        existing.identity().as_ref() != Some(new)
     }
 
     pub(crate) fn is_visible(&self) -> bool {

@@ -41,6 +41,7 @@ impl Claims {
         node: &Node,
         realm: &Arc<str>,
         claims: Vec<Claim>,
+        config: &Data,
     ) -> Vec<Diagnostic> {
         let mut problems = Vec::new();
         let mut own = Vec::new();
@@ -59,6 +60,7 @@ impl Claims {
                         holder.address(),
                         Location::from(holder.caller)
                     ));
+                let problem = problem.without_secrets(&config.secrets());
                 problems.push(field.into_iter().fold(problem, Diagnostic::with_field));
             }
         }

@@ -29,6 +29,7 @@ impl Existing {
     pub(super) fn drift(
         &self,
         id: &ObjectId,
+        declared: Option<&Data>,
         ignored: &[FieldPath],
         vault: &Vault,
     ) -> Option<Drift> {
@@ -38,11 +39,13 @@ impl Existing {
             return None;
         }
         let (spec, mut then) = (self.kind.info().spec, then.clone());
-        vault.recognise(spec, &mut then, now);
+        let mut now = now.clone();
+        now.hide_like(spec, declared.unwrap_or(&Data::Unset));
+        vault.recognise(spec, &mut then, &now);
         let fields = diff::drift(
             spec,
             Baseline { object: &then, managed: &self.notes.managed, ignored },
-            now,
+            &now,
         );
         (!fields.is_empty()).then_some(Drift { address, fields: Some(fields) })
     }

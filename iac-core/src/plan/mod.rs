@@ -34,6 +34,7 @@ use crate::{Diagnostic, Error, Result, text};
 /// `Display` gives the text that the command line prints, without colour.
 pub struct Plan {
     pub(crate) is_destroy: bool,
+    pub(crate) is_offline: bool,
     /// Every resource, those without a change included.
     pub(crate) resources: Vec<Change>,
     pub(crate) drift: Vec<Drift>,

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::address::Target;
 use crate::stack::{Graph, Move};
 use crate::state::{Object, ObjectId, State};
-use crate::{Address, Diagnostic};
+use crate::{Address, Diagnostic, Key};
 
 pub(crate) struct Placed<'a> {
     pub id: ObjectId,
@@ -15,12 +16,13 @@ pub(crate) struct Placed<'a> {
 
 pub(crate) struct Relocation<'a> {
     graph: &'a Graph,
+    state: &'a State,
     by_source: HashMap<&'a str, &'a Move>,
     forgotten: HashSet<&'a str>,
 }
 
 impl<'a> Relocation<'a> {
-    pub(crate) fn new(graph: &'a Graph, problems: &mut Vec<Diagnostic>) -> Self {
+    pub(crate) fn new(graph: &'a Graph, state: &'a State, problems: &mut Vec<Diagnostic>) -> Self {
         let mut by_source: HashMap<&str, &Move> = HashMap::new();
         for step in &graph.moves {
             let earlier = by_source.insert(step.from.as_str(), step);
@@ -29,16 +31,22 @@ impl<'a> Relocation<'a> {
                 problems.push(Diagnostic::error(problem).with_location(step.caller));
             }
         }
-        let forgotten = graph.forgotten.iter().map(|(target, _)| target.as_str()).collect();
-        let relocation = Self { graph, by_source, forgotten };
+        let forgotten = graph.forgotten.iter().map(Target::as_str).collect();
+        let relocation = Self { graph, state, by_source, forgotten };
         if !graph.moves.is_empty() || !graph.forgotten.is_empty() {
             relocation.refuse_declared_sources(problems);
         }
         relocation
     }
 
+    /// The new name of a recorded dependency. One without a key already covers every instance.
+    pub(crate) fn dependency(&self, recorded: &Address) -> Address {
+        let moved = self.destination(recorded).unwrap_or_else(|| recorded.clone());
+        if moved.key().is_some() { self.counted(moved) } else { moved }
+    }
+
     /// Where `address` ends up. A chain of moves is followed; `None` means that it never ends.
-    pub(crate) fn destination(&self, address: &Address) -> Option<Address> {
+    fn destination(&self, address: &Address) -> Option<Address> {
         let mut address = address.clone();
         for _ in 0..=self.graph.moves.len() {
             match self.step(&address) {
@@ -49,11 +57,8 @@ impl<'a> Relocation<'a> {
         None
     }
 
-    pub(crate) fn place<'s>(
-        &self,
-        state: &'s State,
-        problems: &mut Vec<Diagnostic>,
-    ) -> Vec<Placed<'s>> {
+    pub(crate) fn place(&self, problems: &mut Vec<Diagnostic>) -> Vec<Placed<'a>> {
+        let state = self.state;
         let mut sources: HashMap<ObjectId, &ObjectId> = HashMap::new();
         let mut placed = Vec::with_capacity(state.objects.len());
         for (stored_as, object) in &state.objects {
@@ -63,7 +68,8 @@ impl<'a> Relocation<'a> {
                 );
                 continue;
             };
-            let id = ObjectId { address, deposed: stored_as.deposed.clone() };
+            let id =
+                ObjectId { address: self.counted(address), deposed: stored_as.deposed.clone() };
             if !self.by_source.is_empty()
                 && let Some(other) = sources.insert(id.clone(), stored_as)
             {
@@ -77,6 +83,19 @@ impl<'a> Relocation<'a> {
             placed.push(Placed { id, stored_as, object, forgotten });
         }
         placed
+    }
+
+    /// As in Terraform, adding `count` to a resource or taking it away keeps the first object.
+    fn counted(&self, address: Address) -> Address {
+        let twin = match address.key() {
+            _ if self.graph.by_address.contains_key(&address) => return address,
+            None => address.with_key(Some(Key::Index(0))),
+            Some(Key::Index(0)) => address.with_key(None),
+            Some(_) => return address,
+        };
+        let is_free = !self.state.objects.contains_key(&ObjectId::current(twin.clone()));
+        let takes_over = is_free && self.graph.by_address.contains_key(&twin);
+        if takes_over && !self.is_forgotten(&address) { twin } else { address }
     }
 
     fn is_forgotten(&self, address: &Address) -> bool {
@@ -93,7 +112,11 @@ impl<'a> Relocation<'a> {
             let step = *self.by_source.get(prefix)?;
             let (rest, to) = (&address.as_str()[prefix.len()..], step.to.as_str());
             // A move to one instance takes only the source without a key, not all its instances.
-            let applies = !(rest.starts_with('[') && to.ends_with(']'));
+            // And a move into a module's own child leaves alone what is there already.
+            let applies = !(rest.starts_with('[') && to.ends_with(']'))
+                && !(to.starts_with(prefix)
+                    && step.to.contains(address)
+                    && to.len() > prefix.len());
             applies.then(|| Some((step, format!("{to}{rest}").parse().ok()?)))?
         })
     }

@@ -1,6 +1,8 @@
 //! All the I/O that planning needs: logins, refresh, data sources and the backends' checks.
 
 mod connect;
+mod deletions;
+mod interrupted;
 mod refresh;
 mod walk;
 
@@ -14,7 +16,7 @@ use crate::event::Listeners;
 use crate::plan::{Plan, Planner, Relocation};
 use crate::stack::{Answers, Graph, Scope};
 use crate::state::State;
-use crate::{Diagnostic, Error, Result};
+use crate::{Address, Diagnostic, Error, Result};
 
 /// Each run of the stack function answers at least one more `known`, so only a stack that names
 /// its look-ups differently every time gets this far.
@@ -22,18 +24,25 @@ const MOST_ROUNDS: usize = 1000;
 
 pub(crate) type Stack = dyn Fn(&Scope) -> Result<()> + Send + Sync;
 
+/// The outputs of data sources, as a test gives them.
+pub(crate) type GivenAnswers = HashMap<Address, serde_json::Value>;
+
 pub(crate) struct Request<'a> {
     pub stack: &'a (dyn Fn(&Scope) -> Result<()> + Sync),
     pub state: Arc<State>,
     pub is_destroy: bool,
-    /// Plan without any platform: nothing is connected, read or checked.
-    pub offline: bool,
+    /// Set to plan without any platform: nothing is connected, read or checked.
+    pub offline: Option<&'a GivenAnswers>,
     pub accept_new_platform: bool,
     pub parallelism: usize,
     pub listeners: &'a Listeners,
 }
 
 pub(crate) async fn plan(request: &Request<'_>) -> Result<Plan> {
+    deletions::checked(unchecked_plan(request).await?, request.parallelism).await
+}
+
+async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
     let mut reader = Reader {
         request,
         connections: Connections::default(),
@@ -53,12 +62,12 @@ pub(crate) async fn plan(request: &Request<'_>) -> Result<Plan> {
         }
         let mut problems = Vec::new();
         let mut planner = reader.prepare(graph.clone(), false, &mut problems).await;
-        walk::review_all(&mut planner, request.parallelism, &mut reader.answered).await;
+        walk::review_all(&mut planner, request, &mut reader.answered).await;
         problems.extend(planner.take_problems());
         if problems.iter().any(Diagnostic::is_error) {
             return reader.conclude_failed(graph, problems).await;
         }
-        answers = planner.answers();
+        answers = Answers { offline: request.offline.is_some(), ..planner.answers() };
     }
     Err(Error::new(format!(
         "the stack still calls `known` on something new after {MOST_ROUNDS} runs"
@@ -83,11 +92,11 @@ impl Reader<'_> {
         problems: &mut Vec<Diagnostic>,
     ) -> Planner {
         let request = self.request;
-        let relocation = Relocation::new(&graph, problems);
-        let mut placed = relocation.place(&request.state, problems);
+        let relocation = Relocation::new(&graph, &request.state, problems);
+        let mut placed = relocation.place(problems);
         placed.retain(|placed| whole || graph.by_address.contains_key(&placed.id.address));
         let mut existing = BTreeMap::new();
-        if !request.offline {
+        if request.offline.is_none() {
             let for_declarations = !(request.is_destroy && whole);
             self.connections.open(&graph, &placed, for_declarations, problems).await;
             let refresh =
@@ -96,7 +105,10 @@ impl Reader<'_> {
             (existing, failures) = refresh.await;
             problems.extend(failures);
         }
-        Planner::new(graph.clone(), request.state.clone(), self.connections.links.clone(), existing)
+        let unread = placed.into_iter().map(|placed| placed.id);
+        let unread = unread.filter(|id| !existing.contains_key(id)).collect();
+        let links = self.connections.links.clone();
+        Planner::new(graph.clone(), request.state.clone(), links, existing, unread)
     }
 
     async fn conclude(&mut self, graph: Arc<Graph>, declaring: Vec<Diagnostic>) -> Result<Plan> {
@@ -106,7 +118,7 @@ impl Reader<'_> {
         let whole = !declaring.iter().any(Diagnostic::is_error);
         let mut problems = declaring;
         let mut planner = self.prepare(graph, whole, &mut problems).await;
-        walk::review_all(&mut planner, self.request.parallelism, &mut self.answered).await;
+        walk::review_all(&mut planner, self.request, &mut self.answered).await;
         planner.finish(false, problems)
     }
 

@@ -2,32 +2,30 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures_util::{FutureExt, StreamExt, stream};
 use indexmap::IndexMap;
-use tokio::time::Instant;
 
 use super::Request;
 use super::connect::Connections;
+use super::interrupted::{reinstate, settle};
 use crate::backend::erased::{Link, ResourceKind};
-use crate::backend::{Batch, Intent, Reading, Recovery, Verb};
+use crate::backend::{Batch, Reading, Verb};
 use crate::data::{Data, from_json};
 use crate::plan::{Existing, Placed, Relocation};
 use crate::stack::Graph;
 use crate::state::{ObjectId, OpenIntent};
 use crate::{Diagnostic, Error, Event, Result};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(20);
-const LONGEST_PAUSE: Duration = Duration::from_secs(2);
-
 /// One object to be read.
-struct Subject<'a> {
+pub(super) struct Subject<'a> {
     placed: &'a Placed<'a>,
-    kind: &'static dyn ResourceKind,
+    pub kind: &'static dyn ResourceKind,
     link: Option<&'a Link>,
-    stored: Data,
-    reading: Reading,
+    pub stored: Data,
+    pub reading: Reading,
+    /// Whether its platform says that it has failed for good.
+    pub is_broken: bool,
 }
 
 type Finding = Result<Option<Data>>;
@@ -76,7 +74,10 @@ impl Refresher {
                     let stored = subject.stored.clone();
                     findings.push((subject, Ok(Some(stored))));
                 }
-                Some((_, existing)) => findings.push((subject, Ok(existing.now.clone()))),
+                Some((_, existing)) => {
+                    let subject = Subject { is_broken: existing.notes.tainted, ..subject };
+                    findings.push((subject, Ok(existing.now.clone())));
+                }
                 None => unread.push(subject),
             }
         }
@@ -96,14 +97,12 @@ impl Refresher {
                     found.insert(id, existing);
                 }
                 Err(error) => {
-                    let node = graph.node_at(&id.address);
-                    let locate = |problem: Diagnostic| {
-                        node.into_iter().fold(problem.with_address(&id), |p, node| node.locate(p))
-                    };
-                    problems.extend(error.map(locate).into_diagnostics());
+                    problems
+                        .extend(error.map(|problem| graph.locate(&id, problem)).into_diagnostics());
                 }
             }
         }
+        reinstate(placed, &mut found);
         (found, problems)
     }
 }
@@ -163,6 +162,7 @@ fn subject<'a>(
         link,
         stored: from_json(kind.info().spec, &attributes)?,
         reading,
+        is_broken: false,
     }))
 }
 
@@ -203,18 +203,16 @@ async fn read_all<'a>(
 
 async fn read_group<'a>(
     request: &Request<'_>,
-    group: Vec<Subject<'a>>,
+    mut group: Vec<Subject<'a>>,
 ) -> Vec<(Subject<'a>, Finding)> {
-    let Some((first, link)) = group.first().and_then(|first| Some((first, first.link?))) else {
+    let Some(&Subject { placed, kind, link: Some(link), .. }) = group.first() else {
         return Vec::new();
     };
-    let found = match &first.placed.object.notes.intent {
-        Some(intent) => settle(request, first, link, intent).await.map(|found| vec![found]),
+    let found = match &placed.object.notes.intent {
+        Some(intent) => settle(request, &mut group[0], link, intent).await.map(|found| vec![found]),
         None => {
-            first
-                .kind
-                .read(link, group.iter().map(|one| (&one.stored, one.reading.clone())).collect())
-                .await
+            let objects = group.iter().map(|one| (&one.stored, one.reading.clone()));
+            kind.read(link, objects.collect()).await
         }
     };
     let findings: Vec<Finding> = match found {
@@ -226,59 +224,24 @@ async fn read_group<'a>(
         if !info.state_only {
             request.listeners.tell(&Event::Refreshed { address: subject.reading.address.clone() });
         }
-        let finding =
-            finding.map(|now| now.map(|now| now.completed_from(info.spec, &subject.stored)));
+        let complete = match &subject.placed.object.notes.intent {
+            Some(OpenIntent { verb: Verb::Update, .. }) => Data::completed_after_update,
+            _ => Data::completed_from,
+        };
+        let finding = finding.map(|now| now.map(|now| complete(now, info.spec, &subject.stored)));
         (subject, finding)
     });
     pairs.collect()
 }
 
-/// Asks what became of an interrupted operation, and waits while it is still running.
-async fn settle(
-    request: &Request<'_>,
-    subject: &Subject<'_>,
-    link: &Link,
-    open: &OpenIntent,
-) -> Finding {
-    let OpenIntent { verb, token, checkpoint } = open.clone();
-    let intent = Intent { verb, token, checkpoint, reading: subject.reading.clone() };
-    let (started, patience) = (Instant::now(), subject.kind.terms(&subject.stored, verb)?.timeout);
-    let mut told = None;
-    loop {
-        let awaited = match subject.kind.recover(link, &subject.stored, &intent).await? {
-            Recovery::Ours(found) => return Ok(Some(found)),
-            Recovery::Absent => return Ok(None),
-            Recovery::Running(awaited) => awaited,
-            Recovery::Ambiguous(why) => {
-                return Err(Error::new(format!("an earlier run was interrupted, and its outcome is unclear: {why}"))
-                    .with_detail(
-                        "Look at the platform, and remove the object there if that run made it. If this \
-                         error stays, drop the entry with `state rm ADDRESS`.",
-                    ));
-            }
-        };
-        if started.elapsed() > patience {
-            return Err(
-                format!("gave up waiting for {awaited}, which an earlier run started").into()
-            );
-        }
-        if told.replace(awaited.clone()).as_ref() != Some(&awaited) {
-            let message = format!("waiting for {awaited}, which an earlier run started");
-            request
-                .listeners
-                .tell(&Event::Progress { address: intent.reading.address.clone(), message });
-        }
-        tokio::time::sleep((started.elapsed() / 10).clamp(FIRST_PAUSE, LONGEST_PAUSE)).await;
-    }
-}
-
 impl Subject<'_> {
     fn into_existing(self, now: Option<Data>, relocation: &Relocation<'_>) -> Existing {
         let mut notes = self.placed.object.notes.clone();
+        notes.tainted |= self.is_broken;
         let was_interrupted = notes.intent.is_some();
         notes.close_intent(self.kind.info().commit_group.is_some());
         for dependency in &mut notes.dependencies {
-            *dependency = relocation.destination(dependency).unwrap_or_else(|| dependency.clone());
+            *dependency = relocation.dependency(dependency);
         }
         Existing {
             stored_as: self.placed.stored_as.clone(),

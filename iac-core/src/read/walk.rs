@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::{FutureExt, StreamExt, stream};
+use serde_json::Value as Json;
 
-use crate::data::Data;
+use super::{GivenAnswers, Request};
+use crate::data::{BlockSpec, Data, from_json};
 use crate::plan::{Case, Planner, Query, Verdict};
 use crate::stack::{Lookup, Node, NodeKind};
 use crate::state::Vault;
-use crate::{Address, Result};
+use crate::{Address, Error, Result, text};
 
 /// Each data source's arguments and answer, from earlier runs of the stack function.
 pub(super) type Answered = HashMap<Address, (Data, Arc<Data>)>;
@@ -20,13 +22,19 @@ enum Finding<'a> {
     Group,
 }
 
-pub(super) async fn review_all(planner: &mut Planner, parallelism: usize, answered: &mut Answered) {
+pub(super) async fn review_all(
+    planner: &mut Planner,
+    request: &Request<'_>,
+    answered: &mut Answered,
+) {
     let graph = planner.graph.clone();
     for wave in planner.waves() {
         let (nodes, known, earlier) = (&graph.nodes, &*planner, &*answered);
-        let reviews = stream::iter(wave)
-            .map(|index| async move { (index, review(known, &nodes[index], earlier).await) });
-        let mut findings: Vec<_> = reviews.buffer_unordered(parallelism).collect().boxed().await;
+        let reviews = stream::iter(wave).map(|index| async move {
+            (index, review(known, &nodes[index], earlier, request.offline).await)
+        });
+        let mut findings: Vec<_> =
+            reviews.buffer_unordered(request.parallelism).collect().boxed().await;
         findings.sort_by_key(|(index, _)| *index);
         for (index, finding) in findings {
             let node = &graph.nodes[index];
@@ -45,7 +53,12 @@ pub(super) async fn review_all(planner: &mut Planner, parallelism: usize, answer
     }
 }
 
-async fn review<'a>(planner: &Planner, node: &'a Node, answered: &Answered) -> Finding<'a> {
+async fn review<'a>(
+    planner: &Planner,
+    node: &'a Node,
+    answered: &Answered,
+    given: Option<&GivenAnswers>,
+) -> Finding<'a> {
     match &node.kind {
         NodeKind::Group => Finding::Group,
         NodeKind::Resource(declared) => Finding::Resource(Box::new(
@@ -61,7 +74,8 @@ async fn review<'a>(planner: &Planner, node: &'a Node, answered: &Answered) -> F
                 (None, Some(link)) => {
                     Some(lookup.kind.read(link, &query.config).await.map(Arc::new))
                 }
-                (None, None) => None,
+                (None, None) => (given.and_then(|given| given.get(node.address())))
+                    .map(|outputs| given_answer(lookup.spec, &query.config, outputs).map(Arc::new)),
             };
             Finding::Lookup(lookup, query, answer)
         }
@@ -81,4 +95,20 @@ async fn decide(mut case: Case<'_>, vault: &Vault) -> Verdict {
     }
     let draft = case.as_creation().reviewed(kind, case.link).await;
     case.create(draft, differences)
+}
+
+/// The query, with the `outputs` that a test gives laid over it.
+fn given_answer(spec: &BlockSpec, query: &Data, outputs: &Json) -> Result<Data> {
+    let names = || spec.fields.iter().map(|field| field.name);
+    let given = outputs.as_object().ok_or("its answer has to be a JSON object")?;
+    if let Some(unknown) = given.keys().find(|key| spec.field(key).is_none()) {
+        let error = Error::new(format!("its answer has the unknown field {unknown:?}"));
+        return Err(error.with_detail(text::choices(unknown, names())));
+    }
+    let answer = from_json(spec, outputs)?;
+    let fields = names().enumerate().map(|(index, name)| match query.field(index) {
+        asked if !given.contains_key(name) && !asked.is_absent() => asked.clone(),
+        _ => answer.field(index).clone(),
+    });
+    Ok(Data::Block(fields.collect()))
 }

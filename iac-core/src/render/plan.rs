@@ -102,8 +102,10 @@ fn because(reasons: &[Reason]) -> Option<String> {
 }
 
 fn write_resource(page: &mut Page, change: &Change) {
+    let only_moves = change.previous_address().filter(|_| change.action == Action::Keep);
+    let moves_too = change.previous_address().filter(|_| only_moves.is_none());
     let mut asides = Vec::new();
-    asides.extend(change.previous_address().map(|from| format!("moved from {from}")));
+    asides.extend(moves_too.map(|from| format!("moved from {from}")));
     asides.extend(
         change
             .protection
@@ -111,6 +113,7 @@ fn write_resource(page: &mut Page, change: &Change) {
     );
     asides.extend(because(&change.reasons));
     let fate = match change.action {
+        Action::Keep if only_moves.is_some() => format!("has moved to {}", change.id),
         Action::Keep => "stays as it is".to_owned(),
         Action::Create => "will be created".to_owned(),
         Action::Update if change.restarts() => {
@@ -124,12 +127,11 @@ fn write_resource(page: &mut Page, change: &Change) {
         Action::Forget => "will be dropped from state, but not destroyed".to_owned(),
         Action::Read => "will be read during apply".to_owned(),
     };
-    page.line(format_args!(
-        "\n  {} {fate}",
-        page.paint(Tone::Strong, format_args!("# {}", change.id))
-    ));
+    let subject = only_moves.map_or_else(|| change.id.to_string(), ToString::to_string);
+    page.line(format_args!("\n  {} {fate}", page.paint(Tone::Strong, format_args!("# {subject}"))));
     asides.iter().for_each(|aside| page.line(format_args!("  # ({aside})")));
-    if matches!(change.action, Action::Keep | Action::Forget) {
+    let shows_object = matches!(change.action, Action::Create | Action::Read | Action::Delete);
+    if !shows_object && change.fields.is_empty() {
         return;
     }
 
@@ -220,7 +222,7 @@ fn write_outputs(page: &mut Page, outputs: &[OutputChange], is_first: bool) {
         write_change(
             page,
             HEAD,
-            &label(output.name(), width),
+            &label(&printable(output.name()), width),
             &shown(&output.before),
             &shown(&output.after),
             "",

@@ -11,6 +11,7 @@ use crate::data::{BlockSpec, Data, FieldSpec, is_digest};
 use crate::secret::MASK;
 use crate::text::printable;
 
+const UNKNOWN: &str = "(known after apply)";
 const STEP: usize = 4;
 const WIDEST_INLINE_LIST: usize = 60;
 const CONTEXT_LINES: usize = 2;
@@ -48,7 +49,7 @@ impl Shown {
     pub(super) fn of_leaf(data: &Data) -> Self {
         match data {
             Data::Known(json) => Self::of_json(json),
-            Data::Unknown { .. } => Self::Word("(known after apply)".to_owned()),
+            Data::Unknown { .. } => Self::Word(UNKNOWN.to_owned()),
             data if data.is_secret() => Self::Word(MASK.to_owned()),
             _ => Self::Absent,
         }
@@ -131,9 +132,7 @@ pub(super) fn write_entries(
     sign: &str,
     entries: &[(String, Shown)],
 ) {
-    let width = width(
-        entries.iter().filter(|(_, value)| value.inline().is_some()).map(|(name, _)| name.as_str()),
-    );
+    let width = width(entries.iter().map(|(name, _)| name.as_str()));
     for (name, value) in entries {
         write_value(page, indent, sign, &label(name, width), value, "");
     }
@@ -189,8 +188,20 @@ pub(super) fn write_change(
             page.signed(indent, "-", format_args!("{label}{old} -> null{remark}"))
         }
         (_, Shown::Absent, None) => write_value(page, indent, "-", label, before, remark),
+        // Two masks say no more than one.
+        (.., Some((old, new))) if old == new => {
+            page.signed(indent, "~", format_args!("{label}{new}{remark}"))
+        }
         (.., Some((old, new))) => {
             page.signed(indent, "~", format_args!("{label}{old} -> {new}{remark}"))
+        }
+        (_, Shown::Word(word), None) if word == UNKNOWN => {
+            let old = match before {
+                Shown::Text(_) => "\"...\"",
+                Shown::List(_) => "[...]",
+                _ => "{...}",
+            };
+            page.signed(indent, "~", format_args!("{label}{old} -> {UNKNOWN}{remark}"));
         }
         (Shown::Text(old), Shown::Text(new), _) => {
             nested(&|page| write_lines(page, inner, old, new))

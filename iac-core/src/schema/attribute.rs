@@ -62,7 +62,11 @@ pub(crate) fn decode_optional<T: Attribute>(data: &Data) -> Result<Option<T>> {
 }
 
 pub(crate) fn decode_required<T: Attribute>(data: &Data) -> Result<T> {
-    decode_optional(data)?.ok_or_else(|| Error::new("it has no value"))
+    decode_optional(data)?.ok_or_else(|| match data {
+        Data::Digest(_) => Error::new("its type cannot hold the digest of a stored secret")
+            .with_detail("Make the field text, JSON or an `Option`."),
+        _ => Error::new("it has no value"),
+    })
 }
 
 /// What derived code calls to write a field.
@@ -102,7 +106,7 @@ impl Reader<'_> {
     }
 
     pub fn block<B: Schema>(&self, index: usize) -> Result<Option<B>> {
-        self.read(index, |data| (!data.is_absent()).then(|| B::decode(data)).transpose())
+        self.read(index, |data| matches!(data, Data::Block(_)).then(|| B::decode(data)).transpose())
     }
 
     pub fn members<B: Schema>(&self, index: usize) -> Result<Vec<B>> {

@@ -15,6 +15,7 @@ use crate::address::Target;
 use crate::backend::erased::{AnyProvider, DataKind, ResourceKind};
 use crate::data::{BlockSpec, Data};
 use crate::schema::{Config, Lazy};
+use crate::state::ObjectId;
 use crate::value::{Dependencies, Epoch, Handle, Results};
 use crate::{Address, Diagnostic};
 
@@ -91,11 +92,12 @@ pub(crate) struct Move {
 pub(crate) struct Answers {
     pub epoch: Epoch,
     pub by_address: HashMap<Address, Option<Arc<Data>>>,
+    pub offline: bool,
 }
 
 impl Default for Answers {
     fn default() -> Self {
-        Self { epoch: Epoch::next(), by_address: HashMap::new() }
+        Self { epoch: Epoch::next(), by_address: HashMap::new(), offline: false }
     }
 }
 
@@ -120,7 +122,7 @@ pub(crate) struct Graph {
     pub types: HashMap<&'static str, &'static dyn ResourceKind>,
     pub outputs: IndexMap<String, OutputNode>,
     pub moves: Vec<Move>,
-    pub forgotten: Vec<(Target, Caller)>,
+    pub forgotten: Vec<Target>,
     pub ignore_rules: Vec<Arc<super::options::IgnoreRule>>,
     pub secrets_in_clear: bool,
     /// Whether `Scope::known` asked about something that has not been read yet.
@@ -151,6 +153,12 @@ impl Default for Graph {
 impl Graph {
     pub(crate) fn node_at(&self, address: &Address) -> Option<&Node> {
         self.nodes.get(*self.by_address.get(address)?)
+    }
+
+    /// Points `diagnostic` at an object, and at its declaration if it has one.
+    pub(crate) fn locate(&self, id: &ObjectId, diagnostic: Diagnostic) -> Diagnostic {
+        let node = self.node_at(&id.address);
+        node.into_iter().fold(diagnostic.with_address(id), |found, node| node.locate(found))
     }
 
     pub(super) fn report(&mut self, diagnostic: Diagnostic, caller: Caller) {

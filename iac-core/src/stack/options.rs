@@ -137,7 +137,7 @@ impl Timeouts {
 }
 
 /// What [`Scope::depends_on`](crate::Scope::depends_on) takes: a reference, a [`Value`],
-/// [`Instances`](crate::Instances), or a collection of these.
+/// [`Instances`](crate::Instances), the scope of a module, or a collection of these.
 pub trait Dependency {
     #[doc(hidden)]
     fn dependencies(&self) -> Dependencies;

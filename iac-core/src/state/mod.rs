@@ -66,8 +66,8 @@ impl State {
     }
 
     pub(crate) fn open(stored: &Stored, passphrase: Option<Secret>) -> Result<Self> {
-        let mut state = match stored.snapshot().trim_ascii() {
-            [] => Self::empty(passphrase),
+        let mut state = match stored.snapshot() {
+            blank if blank.trim_ascii().is_empty() => Self::empty(passphrase),
             snapshot => format::decode(snapshot, passphrase)?,
         };
         journal::replay(&mut state, stored.journal())?;

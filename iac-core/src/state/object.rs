@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 
 use crate::backend::Verb;
 use crate::data::FieldSet;
+use crate::text::printable;
 use crate::{Address, Error, Result};
 
 /// An instance, or an old object of it that `create_before_destroy` has yet to delete.
@@ -22,15 +23,18 @@ impl ObjectId {
         Self { address, deposed: None }
     }
 
-    pub(crate) fn newly_deposed(address: Address) -> Self {
-        Self { address, deposed: Some(format!("{:08x}", uuid::Uuid::new_v4().as_fields().0)) }
+    /// Where this object goes while the create with `token` makes its replacement.
+    pub(crate) fn deposed_by(&self, token: &str) -> Self {
+        Self { address: self.address.clone(), deposed: Some(token.chars().take(8).collect()) }
     }
 }
 
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.address)?;
-        self.deposed.as_ref().map_or(Ok(()), |key| write!(f, " (deposed object {key})"))
+        self.deposed
+            .as_ref()
+            .map_or(Ok(()), |key| write!(f, " (deposed object {})", printable(key)))
     }
 }
 

@@ -11,21 +11,32 @@ use std::path::Path;
 #[cfg(target_os = "linux")]
 pub(super) fn try_lock(file: &File) -> io::Result<bool> {
     use nix::errno::Errno;
-    use nix::fcntl::{FcntlArg, fcntl};
-    use nix::libc;
 
-    let whole_file = libc::flock {
-        l_type: libc::F_WRLCK as libc::c_short,
-        l_whence: libc::SEEK_SET as libc::c_short,
-        l_start: 0,
-        l_len: 0,
-        l_pid: 0,
-    };
-    match fcntl(file, FcntlArg::F_OFD_SETLK(&whole_file)) {
-        Ok(_) => Ok(true),
+    match set_lock(file, nix::libc::F_WRLCK as _) {
+        Ok(()) => Ok(true),
         Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
         Err(other) => Err(other.into()),
     }
+}
+
+/// Closing the file is not enough: a child process shares it for a moment while it starts.
+#[cfg(target_os = "linux")]
+pub(super) fn unlock(file: &File) -> io::Result<()> {
+    Ok(set_lock(file, nix::libc::F_UNLCK as _)?)
+}
+
+#[cfg(target_os = "linux")]
+fn set_lock(file: &File, l_type: nix::libc::c_short) -> nix::Result<()> {
+    use nix::fcntl::{FcntlArg, fcntl};
+    use nix::libc::{SEEK_SET, flock};
+
+    let whole_file = flock { l_type, l_whence: SEEK_SET as _, l_start: 0, l_len: 0, l_pid: 0 };
+    fcntl(file, FcntlArg::F_OFD_SETLK(&whole_file)).map(drop)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn unlock(file: &File) -> io::Result<()> {
+    file.unlock()
 }
 
 /// Takes the lock, or returns `false` if someone else has it.

@@ -8,13 +8,14 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 
-use super::file_lock::{is_at, try_lock};
+use super::file_lock::{is_at, try_lock, unlock};
 use super::{Lease, LockInfo, Store, Stored};
 use crate::sync::lock;
 use crate::{Context, Result};
 
 /// How often to start over when another run replaces the file just as we look at it.
 const ATTEMPTS: usize = 10;
+const MOST_LINKS: usize = 40;
 
 /// State in a local file. This is the default, at `terraform.tfstate`.
 ///
@@ -33,8 +34,9 @@ impl LocalStore {
 
     /// Follows a symbolic link, which a rename would otherwise replace.
     fn resolved(&self) -> Self {
-        let linked = self.path.is_symlink().then(|| fs::canonicalize(&self.path).ok()).flatten();
-        Self { path: linked.unwrap_or_else(|| self.path.clone()) }
+        let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        let chain = std::iter::successors(Some(self.path.clone()), target).take(MOST_LINKS);
+        Self { path: chain.last().unwrap_or_default() }
     }
 
     fn sibling(&self, prefix: &str, suffix: &str) -> PathBuf {
@@ -229,6 +231,7 @@ impl Drop for Held {
         if self.file.metadata().is_ok_and(|file| file.len() == 0) {
             let _ = fs::remove_file(&self.store.path);
         }
+        let _ = unlock(&self.file);
     }
 }
 

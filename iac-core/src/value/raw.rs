@@ -1,6 +1,7 @@
 //! The untyped expression behind a `Value`, so that users' crates compile little generic code.
 
 use std::any::Any;
+use std::panic::AssertUnwindSafe;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -198,7 +199,12 @@ fn apply(
         }
     }
     Error::check(problems)?;
-    let known = payloads.map(|payloads| combine(&payloads)).transpose();
+    // This also runs in the middle of an apply, where a panic would abandon the other operations.
+    let known = payloads.map(|payloads| {
+        std::panic::catch_unwind(AssertUnwindSafe(|| combine(&payloads)))
+            .unwrap_or_else(|_| Err("the closure that computes this value panicked".into()))
+    });
+    let known = known.transpose();
     let known = known.map_err(|error| if from_secret { withheld(&error) } else { error })?;
     Ok(Outcome { known, secret: secrecy.unwrap_or(from_secret) })
 }

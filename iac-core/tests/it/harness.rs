@@ -3,7 +3,7 @@
 use iac_core::store::{MemoryStore, Store};
 use iac_core::{Applied, Engine, Plan, Result, Scope, State};
 
-use crate::platform::{Cloud, Server, ServerBuilder};
+use crate::platform::{Cloud, Disk, DiskBuilder, Server, ServerBuilder};
 
 pub trait Stack: Fn(&Scope) -> Result<()> + Send + Sync + 'static {}
 
@@ -11,6 +11,10 @@ impl<F: Fn(&Scope) -> Result<()> + Send + Sync + 'static> Stack for F {}
 
 pub fn server(name: &str) -> ServerBuilder {
     Server::builder().name(name)
+}
+
+pub fn disk(slot: &str, size: u32) -> DiskBuilder {
+    Disk::builder().slot(slot).size(size)
 }
 
 pub fn nothing(_: &Scope) -> Result<()> {

@@ -1,7 +1,23 @@
 //! The integration tests, in one binary so that they link once.
 
+#[cfg(feature = "cli")]
+mod command_line;
+mod declaring;
+mod diffs;
+mod failures;
 mod harness;
 #[cfg(all(feature = "yaml", feature = "toml", feature = "csv", feature = "templates"))]
 mod inputs;
 mod lifecycle;
+mod local_store;
+mod ordering;
+mod plan_text;
 mod platform;
+mod protection;
+mod random_stacks;
+mod recovery;
+mod renaming;
+mod scheduling;
+mod secrets;
+mod state_format;
+mod values;

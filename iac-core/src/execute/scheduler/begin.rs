@@ -4,10 +4,9 @@ use tokio::time::Instant;
 
 use super::Scheduler;
 use crate::backend::erased::{Link, ResourceKind};
-use crate::backend::{Draft, Reading, Verb, Work};
+use crate::backend::{Batch, Draft, Reading, Verb, Work};
 use crate::data::{Data, FieldSet};
 use crate::execute::order::Step;
-use crate::execute::queue::Lane;
 use crate::execute::task::Task;
 use crate::execute::worker::{Message, unless_it_panics};
 use crate::plan::{Action, Case, Change, Desired, Identity, Reason};
@@ -40,15 +39,13 @@ impl Scheduler {
             }
             Step::Remove { .. } | Step::Barrier => {}
         }
-        self.succeed(step);
+        self.pass(step);
         Ok(())
     }
 
     pub(super) fn link(&self, provider: &str) -> Result<Link> {
-        self.links
-            .get(provider)
-            .cloned()
-            .context("this plan was made offline, and cannot be applied")
+        let link = self.links.get(provider).cloned();
+        link.context(format_args!("the provider {provider} is not connected"))
     }
 
     /// The declaration with everything known, which has to agree with what was known before.
@@ -89,10 +86,13 @@ impl Scheduler {
         }
         let config = self.resolve(&declared.config, desired)?;
         let existing = change.existing.as_ref().filter(|_| change.action == Action::Update);
-        let prior =
-            existing.and_then(|existing| Case::prior(existing, declared, &config, &self.vault));
+        let prior = existing.and_then(|existing| Case::prior(existing, declared, &self.vault));
         if !desired.config.has_unknowns() {
-            let (prior, after) = (prior.map(|prior| prior.object), Data::clone(&desired.after));
+            let after = Data::clone(&desired.after);
+            let prior = prior.map(|mut prior| {
+                prior.recognise(change.spec, &after);
+                prior.object
+            });
             return self.enqueue_declared(
                 step,
                 prior,
@@ -101,8 +101,15 @@ impl Scheduler {
                 change.fields.clone(),
             );
         }
+        self.review_again(
+            step,
+            declared,
+            Draft::new(change.spec, Case::reading(node), config, prior),
+        )
+    }
+
+    fn review_again(&mut self, step: usize, declared: &Declared, draft: Draft) -> Result<()> {
         let (kind, link) = (declared.kind, self.link(&declared.provider)?);
-        let draft = Draft::new(change.spec, Case::reading(node), config, prior);
         self.in_review += 1;
         self.spawn(async move {
             let reviewed = async { Ok(Box::new(draft.reviewed(kind, Some(&link)).await)) };
@@ -114,15 +121,18 @@ impl Scheduler {
     /// Goes on with a declaration that was reviewed again, now that all its values are known.
     pub(super) fn continue_reviewed(&mut self, step: usize, draft: Draft) -> Result<()> {
         let (graph, changes) = (self.graph.clone(), self.changes.clone());
+        if let Step::Remove { change } = self.order.steps[step] {
+            Error::check(draft.diagnostics.into_iter().filter(Diagnostic::is_error).collect())?;
+            return self.enqueue_delete(step, change, &changes[change]);
+        }
         let (node, declared, index) = self.declaration(&graph, step)?;
         let (change, link, diff) = (&changes[index], self.link(&declared.provider)?, draft.diff());
 
         let identity = Identity::of(Some(&link), declared.kind, &diff.after);
         let mut claims = draft.claims;
         claims.extend(identity.as_ref().map(Identity::claim));
-        let mut problems = self.claims.enter(&graph, node, &link.realm, claims);
-        if !draft.occupied.is_empty() && !identity.is_some_and(|identity| self.has_freed(&identity))
-        {
+        let mut problems = self.claims.enter(&graph, node, &link.realm, claims, &draft.config);
+        if !identity.is_some_and(|identity| self.freed.contains(&identity)) {
             problems.extend(draft.occupied);
         }
         for diagnostic in draft.diagnostics.into_iter().map(|diagnostic| node.locate(diagnostic)) {
@@ -150,16 +160,6 @@ impl Scheduler {
         )
     }
 
-    fn has_freed(&self, identity: &Identity) -> bool {
-        self.order.steps.iter().zip(&self.succeeded).any(|(step, succeeded)| match step {
-            Step::Remove { change } if *succeeded => {
-                self.changes[*change].existing.as_ref().and_then(|old| old.identity()).as_ref()
-                    == Some(identity)
-            }
-            _ => false,
-        })
-    }
-
     fn enqueue_declared(
         &mut self,
         step: usize,
@@ -175,29 +175,35 @@ impl Scheduler {
             None => (Work::Create(after), Vec::new()),
         };
         let id = self.changes[index].id.clone();
-        let depose_to = (self.changes[index].action == Action::ReplaceCreatingFirst)
-            .then(|| ObjectId::newly_deposed(id.address.clone()));
-        self.deposed.extend(depose_to.clone().map(|deposed| (index, deposed)));
         let notes = self.declared_notes(step, managed)?;
         let task = new_task(id, declared.kind, self.link(&declared.provider)?, work, notes);
+        let depose_to = (self.changes[index].action == Action::ReplaceCreatingFirst)
+            .then(|| task.id.deposed_by(&task.token));
+        self.deposed.extend(depose_to.clone().map(|deposed| (index, deposed)));
         self.enqueue(step, Task { reading: Case::reading(node), changes, depose_to, ..task })
     }
 
+    /// Keeps the old object if its replacement can already be seen to fail its review.
     fn begin_delete(&mut self, step: usize, index: usize, change: &Change) -> Result<()> {
-        let existing = change.existing.as_ref().context("there is nothing to delete")?;
-        let (object, link) = existing
-            .now
-            .clone()
-            .zip(existing.link.clone())
-            .context("there is nothing to delete")?;
-        // Keep the old object if the new one is already known to be undeclarable.
+        let graph = self.graph.clone();
         if let Some(desired) = change.desired.as_ref().filter(|_| change.action == Action::Replace)
-            && let node = &self.graph.nodes[desired.node]
+            && let node = &graph.nodes[desired.node]
             && let Some(declared) = node.declared()
             && node.after.iter().all(|dependency| self.succeeded[*dependency])
         {
-            self.resolve(&declared.config, desired)?;
+            let config = self.resolve(&declared.config, desired)?;
+            if desired.config.has_unknowns() {
+                let draft = Draft::new(change.spec, Case::reading(node), config, None);
+                return self.review_again(step, declared, draft);
+            }
         }
+        self.enqueue_delete(step, index, change)
+    }
+
+    fn enqueue_delete(&mut self, step: usize, index: usize, change: &Change) -> Result<()> {
+        let existing = change.existing.as_ref().context("there is nothing to delete")?;
+        let present = existing.now.clone().zip(existing.link.clone());
+        let (object, link) = present.context("there is nothing to delete")?;
         let id = self.deposed.get(&index).unwrap_or(&change.id).clone();
         let stored =
             self.shared.recorder.with_state(|state| Some(state.objects.get(&id)?.notes.clone()));
@@ -217,13 +223,9 @@ impl Scheduler {
             // A change of place takes something from where the object was, too.
             limits.extend(task.kind.terms(task.origin(), verb)?.limits);
         }
-        limits.sort_by(|a, b| (&a.key, a.at_once).cmp(&(&b.key, b.at_once)));
-        limits.dedup_by(|a, b| a.key == b.key);
-        let (provider, realm) = (task.link.name.clone(), task.link.realm.clone());
-        self.queue.push(
-            Lane { provider, realm, type_name: task.kind.info().name, batch: terms.batch, limits },
-            step,
-        );
+        let size = task.kind.batch_size(&task.link)?;
+        let batch = terms.batch.map(|batch| size.into_iter().fold(batch, Batch::at_most));
+        self.queue.push(step, &task.link, task.kind.info().name, batch, limits);
         self.tasks.insert(step, task);
         Ok(())
     }

@@ -41,8 +41,16 @@ impl Scheduler {
             let mut notes = existing.notes.clone();
             notes.prevent_destroy = change.protection.unwrap_or(notes.prevent_destroy);
             // What is declared has the declared secrecy, which a value read back lacks.
-            let kept = change.desired.as_ref().filter(|_| change.action == Action::Keep);
-            let data = kept.map_or(now, |desired| &desired.after);
+            let mut seen;
+            let data = match &change.desired {
+                None => now,
+                Some(desired) if change.action == Action::Keep => &desired.after,
+                Some(desired) => {
+                    seen = now.clone();
+                    seen.hide_like(change.spec, &desired.after);
+                    &seen
+                }
+            };
             put.push(Record::Put(
                 change.id.clone(),
                 object(&change.id, existing.kind, link, data, notes, &self.vault)?,
@@ -94,7 +102,7 @@ impl Scheduler {
         )?;
         self.shared.recorder.record(vec![Record::Put(change.id.clone(), kept)]);
         self.outcomes.set(node.handle.index(), Some(after.clone()), Some(revision));
-        self.succeed(step);
+        self.pass(step);
         Ok(())
     }
 

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Group, Scheduler};
+use super::Scheduler;
 use crate::backend::{Recovery, Verb};
 use crate::data::Data;
 use crate::execute::order::Step;
 use crate::execute::worker::{Message, unless_it_panics};
+use crate::plan::Change;
 use crate::stack::NodeKind;
 use crate::{Diagnostic, Error, Event, Result};
 
@@ -25,7 +26,7 @@ impl Scheduler {
                 self.queue.release_slot();
                 return self.release_limits(launch, usize::MAX);
             }
-            Message::Committed(steps, outcome) => return self.committed(steps, &outcome),
+            Message::Committed(outcome) => return self.committed(&outcome),
             Message::Finished(step, Ok(object)) => (step, self.operation_succeeded(step, object)),
             Message::Finished(step, Err(error)) => (step, self.operation_failed(step, error)),
             Message::Settled(step, error, answer) => (step, self.settled(step, error, answer)),
@@ -51,37 +52,20 @@ impl Scheduler {
         }
         let locate = |problem: Diagnostic| match self.order.steps[step] {
             Step::Declare { node, .. } => self.graph.nodes[node].locate(problem),
-            Step::Remove { change } => problem.with_address(&self.changes[change].id),
+            Step::Remove { change } => {
+                let id = self.deposed.get(&change).unwrap_or(&self.changes[change].id);
+                self.graph.locate(id, problem)
+            }
             Step::Barrier => problem,
         };
         self.problems.extend(error.map(locate).into_diagnostics());
     }
 
-    /// Commits what has been staged, and says whether there was anything. It is called only when
-    /// nothing else can run, so that a group is committed as few times as possible.
-    pub(super) fn commit_staged(&mut self) -> bool {
-        if self.shared.recorder.failure().is_some() {
-            return false;
-        }
-        let staged = std::mem::take(&mut self.staged);
-        let any = !staged.is_empty();
-        for ((provider, group), steps) in staged {
-            let link = self.link(&provider);
-            self.spawn(async move {
-                Message::Committed(
-                    steps,
-                    unless_it_panics(async { link?.commit(group).await }).await,
-                )
-            });
-        }
-        any
-    }
-
     fn release_limits(&mut self, launch: usize, operations: usize) {
-        let Some((lane, holders)) = self.limited.get_mut(&launch) else { return };
+        let Some((limits, holders)) = self.limited.get_mut(&launch) else { return };
         *holders = holders.saturating_sub(operations);
         if *holders == 0 {
-            self.queue.release_limits(lane);
+            self.queue.release_limits(std::mem::take(limits));
             self.limited.remove(&launch);
         }
     }
@@ -106,56 +90,22 @@ impl Scheduler {
         if let Step::Declare { node, .. } = self.order.steps[step] {
             self.outcomes.set(node, object.clone(), Some(task.token.clone()));
         }
-        let Some(group) = self.group_of(step) else {
-            return self.complete(step, object.as_deref());
-        };
-        // Its intent stays open until the commit, and only its own group may build on it before.
-        self.release(step, |this, next| this.may_precede_commit(next, &group));
-        self.staged.entry(group).or_default().push(step);
-        self.staged_objects.insert(step, object);
+        let freed =
+            self.operation_of(self.order.steps[step]).filter(|_| task.verb() != Verb::Create);
+        self.freed.extend(freed.and_then(Change::freed_identity));
+        match self.group_of(step) {
+            Some(group) => self.stage(step, group, object),
+            None => self.complete(step, object.as_deref())?,
+        }
         Ok(())
     }
 
-    fn group_of(&self, step: usize) -> Option<Group> {
-        let (provider, kind) = match self.order.steps[step] {
-            Step::Declare { node, .. } => {
-                self.graph.nodes[node].declared().map(|d| (&d.provider, d.kind))?
-            }
-            Step::Remove { change } => {
-                let existing = self.changes[change].existing.as_ref()?;
-                (&existing.link.as_ref()?.name, existing.kind)
-            }
-            Step::Barrier => return None,
+    /// Records a step's success, and lets those behind it go on.
+    pub(super) fn complete(&mut self, step: usize, object: Option<&Data>) -> Result<()> {
+        let Some(task) = self.tasks.get(&step) else {
+            self.succeed(step);
+            return Ok(());
         };
-        Some((provider.clone(), kind.info().commit_group?))
-    }
-
-    fn may_precede_commit(&self, step: usize, group: &Group) -> bool {
-        let is_member = |step: usize| self.group_of(step).as_ref() == Some(group);
-        let only_waits = match self.order.steps[step] {
-            Step::Declare { node, .. } => matches!(self.graph.nodes[node].kind, NodeKind::Group),
-            other => matches!(other, Step::Barrier),
-        };
-        if only_waits {
-            self.order.followers[step].iter().all(|next| is_member(*next))
-        } else {
-            is_member(step)
-        }
-    }
-
-    fn committed(&mut self, steps: Vec<usize>, outcome: &Result<()>) {
-        for step in steps {
-            let object = self.staged_objects.remove(&step).flatten();
-            if let Err(error) =
-                outcome.clone().and_then(|()| self.complete(step, object.as_deref()))
-            {
-                self.fail(step, error);
-            }
-        }
-    }
-
-    fn complete(&mut self, step: usize, object: Option<&Data>) -> Result<()> {
-        let Some(task) = self.tasks.remove(&step) else { return Ok(()) };
         self.shared.recorder.record(vec![task.success(object, &self.vault)?]);
         let (verb, elapsed) = (task.verb(), task.started.elapsed());
         *match verb {
@@ -163,7 +113,9 @@ impl Scheduler {
             Verb::Update => &mut self.summary.change,
             Verb::Delete => &mut self.summary.destroy,
         } += 1;
-        self.shared.listeners.tell(&Event::Finished { address: task.id.address, verb, elapsed });
+        let address = task.id.address.clone();
+        self.shared.listeners.tell(&Event::Finished { address, verb, elapsed });
+        self.tasks.remove(&step);
         self.succeed(step);
         Ok(())
     }
@@ -203,6 +155,9 @@ impl Scheduler {
             (Ok(Recovery::Ours(_)), Verb::Create) => {
                 Some("The object exists and is in state. The next apply carries on with it.")
             }
+            (Ok(Recovery::Broken(_)), _) => Some(
+                "What is left of the object is in state as tainted. The next apply replaces it.",
+            ),
             (Ok(Recovery::Ours(_) | Recovery::Absent), _) => None,
             _ => Some(
                 "Its outcome is not known yet. It is noted in state, and the next run asks the platform.",

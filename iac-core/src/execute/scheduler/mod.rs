@@ -2,44 +2,41 @@
 
 mod begin;
 mod bookkeeping;
+mod commit;
 mod conclude;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use indexmap::IndexMap;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
+use self::commit::Staging;
 use super::Settings;
 use super::order::{Order, Step};
-use super::queue::{Lane, Queue};
+use super::queue::{LimitKey, Queue, Start};
 use super::recorder::Recorder;
 use super::task::Task;
 use super::worker::{Handle, Launch, Message, Shared};
 use crate::backend::erased::Links;
 use crate::backend::{Operation, Ticket};
-use crate::data::Data;
 use crate::event::Interrupt;
-use crate::plan::{Action, Change, Claims, Outcomes, Plan};
+use crate::plan::{Action, Change, Claims, Identity, Outcomes, Plan};
 use crate::stack::Graph;
 use crate::state::{ObjectId, Vault};
 use crate::{Diagnostic, Event, Summary};
 
 const MOST_SKIPPED_LISTED: usize = 10;
 
-/// A provider's name and a commit group of it.
-type Group = (Arc<str>, &'static str);
-
 pub(super) struct Scheduler {
     graph: Arc<Graph>,
     changes: Arc<[Change]>,
     links: Links,
     is_destroy: bool,
-    warned: Vec<Diagnostic>,
+    warned: HashSet<Diagnostic>,
     vault: Vault,
     outcomes: Outcomes,
     claims: Claims,
@@ -53,12 +50,12 @@ pub(super) struct Scheduler {
     queue: Queue,
     tasks: HashMap<usize, Task>,
     /// Running launches that hold limits, each with the number of operations that need them.
-    limited: HashMap<usize, (Arc<Lane>, usize)>,
+    limited: HashMap<usize, (Vec<LimitKey>, usize)>,
     /// Where `create_before_destroy` has put old objects, by change.
     deposed: HashMap<usize, ObjectId>,
-    /// Operations that are done but for their group's commit.
-    staged: IndexMap<Group, Vec<usize>>,
-    staged_objects: HashMap<usize, Option<Arc<Data>>>,
+    /// The identities that finished operations have given up.
+    freed: HashSet<Identity>,
+    staging: Staging,
 
     shared: Arc<Shared>,
     inbox: UnboundedReceiver<Message>,
@@ -89,7 +86,7 @@ impl Scheduler {
             changes: plan.resources.into(),
             links: plan.links,
             is_destroy: plan.is_destroy,
-            warned: plan.warnings,
+            warned: plan.warnings.into_iter().collect(),
             vault: plan.state.vault.clone(),
             outcomes: plan.outcomes.renewed(),
             claims: plan.claims,
@@ -102,8 +99,8 @@ impl Scheduler {
             tasks: HashMap::new(),
             limited: HashMap::new(),
             deposed: HashMap::new(),
-            staged: IndexMap::new(),
-            staged_objects: HashMap::new(),
+            freed: HashSet::new(),
+            staging: Staging::default(),
             shared: Arc::new(Shared { recorder, listeners: settings.listeners.clone(), messages }),
             inbox,
             workers: JoinSet::new(),
@@ -151,18 +148,18 @@ impl Scheduler {
                 if let Err(error) = self.begin(step) {
                     self.fail(step, error);
                 }
-            } else if let Some((lane, steps)) = self.queue.pop(self.in_review > 0) {
-                self.launch(lane, &steps);
+            } else if let Some(start) = self.queue.pop(self.in_review > 0) {
+                self.launch(start);
             } else {
                 return;
             }
         }
     }
 
-    fn launch(&mut self, lane: Arc<Lane>, steps: &[usize]) {
+    fn launch(&mut self, Start { steps, limits }: Start) {
         self.launches += 1;
         let mut launch: Option<Launch> = None;
-        for &step in steps {
+        for step in steps {
             let Some(task) = self.tasks.get_mut(&step) else { continue };
             task.started = Instant::now();
             task.previous =
@@ -188,7 +185,8 @@ impl Scheduler {
             launch.timeout = launch.timeout.max(task.timeout);
             launch.jobs.push((task.work.clone(), operation(task, step, launch)));
         }
-        self.limited.insert(self.launches, (lane, steps.len()));
+        let holders = launch.as_ref().map_or(0, |launch| launch.jobs.len());
+        self.limited.insert(self.launches, (limits, holders));
         self.in_background += 1;
         match launch {
             Some(launch) => drop(self.workers.spawn(launch.run())),
@@ -206,12 +204,9 @@ impl Scheduler {
         });
     }
 
-    fn release(&mut self, step: usize, chosen: impl Fn(&Self, usize) -> bool) {
-        let followers = std::mem::take(&mut self.order.followers[step]);
-        let (now, later): (Vec<usize>, Vec<usize>) =
-            followers.into_iter().partition(|next| chosen(self, *next));
-        self.order.followers[step] = later;
-        for follower in now {
+    /// Tells `followers` that one of the steps which they wait for is over.
+    fn release(&mut self, followers: Vec<usize>) {
+        for follower in followers {
             self.awaited[follower] -= 1;
             if self.awaited[follower] == 0 {
                 self.ready.push_back(follower);
@@ -221,7 +216,8 @@ impl Scheduler {
 
     fn succeed(&mut self, step: usize) {
         self.succeeded[step] = true;
-        self.release(step, |_, _| true);
+        let followers = std::mem::take(&mut self.order.followers[step]);
+        self.release(followers);
     }
 
     /// The change whose object `step` creates, updates or deletes.
@@ -280,7 +276,7 @@ fn operation(task: &Task, step: usize, launch: &Launch) -> Operation {
         step,
         launch: launch.number,
         id: task.id.clone(),
-        secrets: task.target().secrets(),
+        secrets: [task.target().secrets(), task.origin().secrets()].concat(),
         checkpointed: AtomicBool::new(false),
         released: AtomicBool::new(false),
         finished: AtomicBool::new(false),

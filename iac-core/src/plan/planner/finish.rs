@@ -41,6 +41,7 @@ impl Planner {
         }
         Ok(Plan {
             is_destroy,
+            is_offline: false,
             drift: self.drift(),
             resources: self.changes.into_iter().flatten().chain(removed).collect(),
             outputs,
@@ -65,34 +66,27 @@ impl Planner {
             let is_protected =
                 declared.map_or(existing.notes.prevent_destroy, |d| d.options.prevent_destroy);
             if is_protected && change.action == Action::Delete {
-                let problem = protected(&change).with_address(id);
-                problems.push(node.into_iter().fold(problem, |problem, node| node.locate(problem)));
+                problems.push(self.graph.locate(id, protected(&change)));
             }
             removed.push(change);
         }
         removed
     }
 
-    /// Finds creations that take over the identity of an object which this plan deletes.
+    /// Finds changes that take over an identity which this plan frees.
     fn match_identities(&mut self, removed: &[Change], problems: &mut Vec<Diagnostic>) {
         let all = || self.changes.iter().flatten().chain(removed);
-        let freed: HashMap<Identity, &Change> = all()
-            .filter(|change| change.action.deletes())
-            .filter_map(|change| Some((change.existing.as_ref()?.identity()?, change)))
-            .collect();
+        let freed: HashMap<Identity, &Change> =
+            all().filter_map(|change| Some((change.freed_identity()?, change))).collect();
         let mut heirs = HashSet::new();
-        for change in all().filter(|change| change.action.creates() && !freed.is_empty()) {
-            let Some((desired, node)) =
-                change.desired.as_ref().map(|d| (d, &self.graph.nodes[d.node]))
-            else {
-                continue;
-            };
-            let Some(declared) = node.declared() else { continue };
-            let identity =
-                Identity::of(self.links.get(&declared.provider), declared.kind, &desired.after);
-            let Some(old) = identity.and_then(|identity| freed.get(&identity)) else { continue };
+        for change in all() {
+            let old = change.taken_identity().and_then(|identity| freed.get(identity));
+            let Some((old, desired)) = old.zip(change.desired.as_ref()) else { continue };
             heirs.insert(desired.node);
-            if old.action == Action::Delete && old.address() != change.address() {
+            if (old.action, change.action) == (Action::Delete, Action::Create)
+                && old.address() != change.address()
+            {
+                let node = &self.graph.nodes[desired.node];
                 problems.push(node.locate(suggest_move(old.address(), change.address())));
             }
         }
@@ -126,10 +120,12 @@ impl Planner {
     fn drift(&self) -> Vec<Drift> {
         let drift = self.existing.iter().filter(|(id, _)| id.deposed.is_none()).filter_map(
             |(id, existing)| {
-                let declared = self.graph.node_at(&id.address).and_then(|node| node.declared());
-                let ignored =
-                    declared.map(|declared| declared.options.ignored_in(id.address.type_name()));
-                existing.drift(id, &ignored.unwrap_or_default(), &self.state.vault)
+                let node = self.graph.node_at(&id.address);
+                let options = node.and_then(|node| Some(&node.declared()?.options));
+                let ignored = options.map(|options| options.ignored_in(id.address.type_name()));
+                let change = node.and_then(|node| self.changes[node.handle.index()].as_ref());
+                let declared = change.and_then(|change| Some(&*change.desired.as_ref()?.after));
+                existing.drift(id, declared, &ignored.unwrap_or_default(), &self.state.vault)
             },
         );
         drift.collect()
@@ -179,8 +175,10 @@ pub(super) fn protected(change: &Change) -> Diagnostic {
     } else {
         "If that is intended, declare it without `prevent_destroy`."
     };
-    Diagnostic::error(format!("prevent_destroy is set, and the plan would {harm}{because}"))
-        .with_detail(remedy)
+    let harmful = change.fields.iter().filter(|field| field.effect >= Effect::Destructive);
+    let notes = harmful.filter_map(|field| Some(format!("{}: {}", field.path, field.note()?)));
+    let summary = format!("prevent_destroy is set, and the plan would {harm}{because}");
+    notes.fold(Diagnostic::error(summary), Diagnostic::with_detail).with_detail(remedy)
 }
 
 fn suggest_move(from: &Address, to: &Address) -> Diagnostic {

@@ -2,7 +2,7 @@
 
 mod finish;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::{Action, Case, Change, Claims, Desired, Existing, Outcomes, Reason, Verdict};
@@ -11,7 +11,6 @@ use crate::data::{Data, flags};
 use crate::diff;
 use crate::stack::{Answers, Declared, Graph, Lookup, Node};
 use crate::state::{ObjectId, State};
-use crate::value::Epoch;
 use crate::{Diagnostic, Result};
 
 /// A data source with its arguments filled in.
@@ -27,6 +26,8 @@ pub(crate) struct Planner {
     pub state: Arc<State>,
     pub links: Links,
     existing: BTreeMap<ObjectId, Arc<Existing>>,
+    /// Objects in state that could not be read, which has been reported.
+    unread: HashSet<ObjectId>,
     outcomes: Outcomes,
     create_before_destroy: Vec<bool>,
     /// By node.
@@ -45,6 +46,7 @@ impl Planner {
         state: Arc<State>,
         links: Links,
         existing: BTreeMap<ObjectId, Arc<Existing>>,
+        unread: HashSet<ObjectId>,
     ) -> Self {
         let count = graph.nodes.len();
         let mut create_before_destroy = vec![false; count];
@@ -60,6 +62,7 @@ impl Planner {
             state,
             links,
             existing,
+            unread,
             outcomes: Outcomes::new(count),
             create_before_destroy,
             changes: vec![None; count],
@@ -87,7 +90,8 @@ impl Planner {
     pub(crate) fn open_case<'a>(&'a self, node: &'a Node, declared: &'a Declared) -> Case<'a> {
         let mut problems = Vec::new();
         let config = declared.config.evaluate(&self.outcomes, &mut problems);
-        let existing = self.existing.get(&ObjectId::current(node.address().clone())).cloned();
+        let id = ObjectId::current(node.address().clone());
+        let existing = self.existing.get(&id).cloned();
         let fingerprints =
             self.outcomes.fingerprints(&declared.options.triggers, &self.state.vault);
         let fingerprints = fingerprints.map_err(|error| problems.extend(error.into_diagnostics()));
@@ -110,7 +114,8 @@ impl Planner {
         Case {
             node,
             declared,
-            link: self.links.get(&declared.provider),
+            // Checked as a creation, an unread object would seem to be in its own way.
+            link: self.links.get(&declared.provider).filter(|_| !self.unread.contains(&id)),
             config,
             existing,
             reasons,
@@ -124,7 +129,8 @@ impl Planner {
         let (index, Some(declared)) = (node.handle.index(), node.declared()) else { return };
         let realm =
             self.links.get(&declared.provider).map_or(&declared.provider, |link| &link.realm);
-        problems.extend(self.claims.enter(&self.graph, node, realm, claims));
+        let config = change.desired.as_ref().map_or(&Data::Unset, |desired| &desired.config);
+        problems.extend(self.claims.enter(&self.graph, node, realm, claims, config));
         self.report(node, problems);
         // After an error, values read as unknown, and a replacement may only seem to be needed.
         if declared.options.prevent_destroy && change.is_destructive() && !self.failed[index] {
@@ -181,6 +187,7 @@ impl Planner {
                         node: index,
                         config,
                         after,
+                        identity: None,
                         managed: diff.managed,
                         create_before_destroy: false,
                     }),
@@ -199,8 +206,8 @@ impl Planner {
     /// What `Scope::known` may use in the next run of the stack function.
     pub(crate) fn answers(&self) -> Answers {
         Answers {
-            epoch: Epoch::next(),
             by_address: self.outcomes.by_address(&self.graph.nodes).collect(),
+            ..Answers::default()
         }
     }
 
@@ -212,6 +219,7 @@ impl Planner {
     fn report(&mut self, node: &Node, problems: Vec<Diagnostic>) {
         let index = node.handle.index();
         self.failed[index] |= problems.iter().any(Diagnostic::is_error)
+            || self.unread.contains(&ObjectId::current(node.address().clone()))
             || node.after.iter().any(|dependency| self.failed[*dependency]);
         self.problems.extend(problems.into_iter().map(|problem| (index, node.locate(problem))));
     }
@@ -219,7 +227,14 @@ impl Planner {
 
 /// Whether a trigger has changed. Only adding one, or only removing one, is no change.
 fn has_fired(stored: &[String], now: &[Option<String>]) -> bool {
-    let lost = stored.iter().any(|old| !now.iter().flatten().any(|new| new == old));
-    let gained = now.iter().any(|new| new.as_ref().is_none_or(|new| !stored.contains(new)));
-    lost && gained
+    // Two triggers may have the same value, so each stored one is matched only once.
+    let mut lost: Vec<&String> = stored.iter().collect();
+    let mut gained = false;
+    for new in now {
+        match lost.iter().position(|old| Some(*old) == new.as_ref()) {
+            Some(at) => drop(lost.swap_remove(at)),
+            None => gained = true,
+        }
+    }
+    gained && !lost.is_empty()
 }

@@ -12,7 +12,7 @@ use crate::backend::{DataSource, Provider, Resource, Schema};
 use crate::schema::{Config, RawRef};
 use crate::stack::graph::Caller;
 use crate::stack::{Declared, Entry, Instances, Lookup, NodeKind};
-use crate::value::{Dependencies, Handle};
+use crate::value::Dependencies;
 use crate::{Address, Builder, Diagnostic, Key, Reference, Result};
 
 type RefOf<B> = <<B as Builder>::Of as Schema>::Ref;
@@ -22,8 +22,8 @@ impl Scope {
     #[track_caller]
     pub fn resource<B: Builder<Of: Resource>>(&self, name: &str, resource: B) -> RefOf<B> {
         let (kind, caller) = (resource_kind::<B::Of>(), Location::caller());
-        self.open(kind, name, caller);
-        Reference::from_raw(self.add_resource(kind, name, None, resource.into_config(), caller))
+        let address = self.open(kind, name, caller);
+        Reference::from_raw(self.add_resource(kind, address, resource.into_config(), caller))
     }
 
     /// Declares one resource for each entry of a map, or each string of a set.
@@ -67,14 +67,25 @@ impl Scope {
     /// Declares a look-up, and returns a reference to its answer.
     #[track_caller]
     pub fn data<B: Builder<Of: DataSource>>(&self, name: &str, query: B) -> RefOf<B> {
-        let lookup = Lookup {
-            kind: data_kind::<B::Of>(),
-            spec: B::Of::SPEC,
-            config: query.into_config(),
-            provider: self.options.provider(<<B::Of as DataSource>::Provider as Provider>::NAME),
-        };
-        let type_name = <B::Of as DataSource>::TYPE_NAME;
-        Reference::from_raw(self.add_lookup(type_name, name, lookup, Location::caller()))
+        let caller = Location::caller();
+        let address = self.reserve(true, <B::Of as DataSource>::TYPE_NAME, name, caller);
+        Reference::from_raw(self.add_lookup(address, self.lookup(query), caller))
+    }
+
+    /// Declares one look-up for each entry, as [`for_each`](Self::for_each) does resources.
+    #[track_caller]
+    pub fn data_for_each<E: Entry, B: Builder<Of: DataSource>>(
+        &self,
+        name: &str,
+        entries: impl IntoIterator<Item = E>,
+        mut declare: impl FnMut(&str, E::Item) -> B,
+    ) -> Instances<RefOf<B>> {
+        let caller = Location::caller();
+        let whole = self.reserve(true, <B::Of as DataSource>::TYPE_NAME, name, caller);
+        let entries = entries.into_iter().map(Entry::into_entry);
+        self.members(whole, entries, caller, |address, key: &String, item| {
+            self.add_lookup(address, self.lookup(declare(key, item)), caller)
+        })
     }
 
     /// A scope whose addresses start with `module.NAME`.
@@ -117,19 +128,31 @@ impl Scope {
         caller: Caller,
     ) -> Instances<RefOf<B>, K> {
         let kind = resource_kind::<B::Of>();
-        let resource = self.open(kind, name, caller);
-        let mut members: IndexMap<K, RefOf<B>> = IndexMap::new();
+        self.members(self.open(kind, name, caller), entries, caller, |address, key, item| {
+            self.add_resource(kind, address, declare(key, item).into_config(), caller)
+        })
+    }
+
+    /// Adds each entry under its key, and then the group that stands for them all.
+    fn members<K: Clone + Hash + Eq + Into<Key>, T, R: Reference>(
+        &self,
+        whole: Address,
+        entries: impl Iterator<Item = (K, T)>,
+        caller: Caller,
+        mut add: impl FnMut(Address, &K, T) -> RawRef,
+    ) -> Instances<R, K> {
+        let mut members: IndexMap<K, R> = IndexMap::new();
         for (key, item) in entries {
-            if let Some(first) = members.get(&key) {
-                self.repeated_key(first.address().as_str(), caller);
+            let address = whole.with_key(Some(key.clone().into()));
+            if members.contains_key(&key) {
+                self.repeated_key(address.as_str(), caller);
                 continue;
             }
-            let config = declare(&key, item).into_config();
-            let member = self.add_resource(kind, name, Some(key.clone().into()), config, caller);
-            members.insert(key, Reference::from_raw(member));
+            let member = add(address, &key, item);
+            members.insert(key, R::from_raw(member));
         }
-        let handles = members.values().map(|member| member.raw().handle.clone());
-        let group = self.add_group(resource, &handles.collect(), caller);
+        let handles = members.values().map(|member| member.raw().handle.clone()).collect();
+        let group = self.graph().add(whole, NodeKind::Group, &handles, caller);
         Instances { members, group }
     }
 
@@ -143,25 +166,26 @@ impl Scope {
     /// Takes the name of a resource, for one instance or many.
     fn open(&self, kind: &'static dyn ResourceKind, name: &str, caller: Caller) -> Address {
         let type_name = kind.info().name;
-        self.check_name(name, caller);
         self.options.ignored.iter().for_each(|rule| rule.meet(type_name));
-        let address = Address::new(&self.options.module, false, type_name, name, None);
-        let mut graph = self.graph();
-        graph.reserve(address.as_str(), caller);
-        graph.types.insert(type_name, kind);
+        self.graph().types.insert(type_name, kind);
+        self.reserve(false, type_name, name, caller)
+    }
+
+    fn reserve(&self, is_data: bool, type_name: &str, name: &str, caller: Caller) -> Address {
+        self.check_name(name, caller);
+        let address = Address::new(&self.options.module, is_data, type_name, name, None);
+        self.graph().reserve(address.as_str(), caller);
         address
     }
 
     fn add_resource(
         &self,
         kind: &'static dyn ResourceKind,
-        name: &str,
-        key: Option<Key>,
+        address: Address,
         config: Config,
         caller: Caller,
     ) -> RawRef {
         let (info, options) = (kind.info(), self.options.clone());
-        let address = Address::new(&options.module, false, info.name, name, key);
         let mut after = vec![config.dependencies(|_| true), options.after.clone()];
         after.extend(options.triggers.iter().map(|watched| watched.dependencies()));
         let declared =
@@ -173,17 +197,19 @@ impl Scope {
         )
     }
 
-    fn add_lookup(&self, type_name: &str, name: &str, lookup: Lookup, caller: Caller) -> RawRef {
-        self.check_name(name, caller);
-        let address = Address::new(&self.options.module, true, type_name, name, None);
-        let after =
-            Dependencies::merged([&lookup.config.dependencies(|_| true), &self.options.after]);
-        let (mut graph, spec) = (self.graph(), lookup.spec);
-        graph.reserve(address.as_str(), caller);
-        RawRef::new(graph.add(address, NodeKind::Lookup(lookup), &after, caller), spec)
+    fn lookup<B: Builder<Of: DataSource>>(&self, query: B) -> Lookup {
+        Lookup {
+            kind: data_kind::<B::Of>(),
+            spec: B::Of::SPEC,
+            config: query.into_config(),
+            provider: self.options.provider(<<B::Of as DataSource>::Provider as Provider>::NAME),
+        }
     }
 
-    fn add_group(&self, resource: Address, members: &Dependencies, caller: Caller) -> Handle {
-        self.graph().add(resource, NodeKind::Group, members, caller)
+    fn add_lookup(&self, address: Address, lookup: Lookup, caller: Caller) -> RawRef {
+        let after =
+            Dependencies::merged([&lookup.config.dependencies(|_| true), &self.options.after]);
+        let spec = lookup.spec;
+        RawRef::new(self.graph().add(address, NodeKind::Lookup(lookup), &after, caller), spec)
     }
 }

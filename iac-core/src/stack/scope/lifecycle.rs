@@ -97,7 +97,7 @@ impl Scope {
     pub fn forget(&self, address: &str) {
         let caller = Location::caller();
         if let Some(target) = self.target(address, caller) {
-            self.graph().forgotten.push((target, caller));
+            self.graph().forgotten.push(target);
         }
     }
 
@@ -118,5 +118,18 @@ impl Scope {
                 .for_each(|problem| self.graph().report(problem, caller));
         };
         parsed.map_err(report).ok()
+    }
+}
+
+/// All that the scope's module holds so far.
+impl Dependency for Scope {
+    fn dependencies(&self) -> Dependencies {
+        let module = Target::Module(self.options.module.clone());
+        let graph = self.graph();
+        // A group stands for its members.
+        let wholes = graph.nodes.iter().filter(|node| node.address().key().is_none());
+        let inside =
+            wholes.filter(|node| module.as_str().is_empty() || module.contains(node.address()));
+        inside.map(|node| node.handle.clone()).collect()
     }
 }

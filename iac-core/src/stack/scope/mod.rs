@@ -116,6 +116,14 @@ impl Scope {
                     .with_detail("If that is acceptable, pass its `.reveal()`."),
             )),
             Some(payload) => input::<T>(&[payload], 0).cloned(),
+            None if self.answers.offline && sources.iter().all(|s| s.address().is_data()) => {
+                Err(fail(
+                    Diagnostic::error(
+                        "this value comes from a data source, which a test does not read",
+                    )
+                    .with_detail("Give its answer with `testing::plan_with`."),
+                ))
+            }
             None => {
                 let sources: Vec<&str> =
                     sources.iter().map(|source| source.address().as_str()).collect();

@@ -11,7 +11,6 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::damaged;
 use crate::backend::Verb;
 use crate::data::is_digest;
 use crate::state::{Notes, Object, ObjectId, OpenIntent};
@@ -124,8 +123,9 @@ impl<'a> Instance<'a> {
     }
 
     pub(in crate::state) fn into_object(self, entry_provider: Option<&Arc<str>>) -> Result<Object> {
-        let bytes = BASE64_STANDARD.decode(&self.private).context("its `private` is damaged")?;
-        let private: Private<'_> = serde_json::from_slice(&bytes).map_err(damaged)?;
+        let bytes = BASE64_STANDARD.decode(&self.private).unwrap_or_default();
+        let private: Private<'_> =
+            serde_json::from_slice(&bytes).ok().context("its `private` is damaged")?;
         if private.version != PRIVATE_VERSION {
             return Err(format!(
                 "a newer program stored it as version {}, and this one reads {PRIVATE_VERSION}",

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 use self::instance::{Instance, key_of};
@@ -29,7 +30,6 @@ struct Envelope<R> {
     lineage: String,
     #[serde(default)]
     outputs: BTreeMap<String, StoredOutput>,
-    #[serde(default = "Vec::new")]
     resources: Vec<R>,
     #[serde(flatten)]
     extra: serde_json::Map<String, Json>,
@@ -105,7 +105,10 @@ pub(super) fn decode(bytes: &[u8], passphrase: Option<Secret>) -> Result<State> 
             );
         }
     }
-    let envelope: Envelope<Box<RawValue>> = serde_json::from_slice(bytes).map_err(damaged)?;
+    let envelope: Envelope<&RawValue> = serde_json::from_slice(bytes).map_err(damaged)?;
+    if i64::try_from(envelope.serial).is_err() {
+        return Err("it is damaged: its serial is too large".into());
+    }
     let mut state = State {
         vault: Vault::new(&envelope.lineage, passphrase),
         lineage: envelope.lineage,
@@ -115,30 +118,36 @@ pub(super) fn decode(bytes: &[u8], passphrase: Option<Secret>) -> Result<State> 
         foreign: Vec::new(),
         extra: envelope.extra,
     };
-    for (index, text) in envelope.resources.into_iter().enumerate() {
-        add_entry(&mut state, text).context(format_args!("in resource number {}", index + 1))?;
+    for text in envelope.resources {
+        add_entry(&mut state, bytes, text)?;
     }
     Ok(state)
 }
 
-fn add_entry(state: &mut State, text: Box<RawValue>) -> Result<()> {
-    let entry: Entry<&RawValue> = serde_json::from_str(text.get()).map_err(damaged)?;
+fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
+    let entry: Entry<&RawValue> = parse_part(file, text)?;
     let is_data = entry.mode == "data";
-    let address = |key| Address::new(&entry.module, is_data, &entry.type_name, &entry.name, key);
+    let whole = Address::new(&entry.module, is_data, &entry.type_name, &entry.name, None);
     let Some(own) = entry.provider.strip_prefix(OWN_PROVIDERS) else {
-        let instances: Vec<Json> = serde_json::from_str(entry.instances.get()).map_err(damaged)?;
+        let instances: Vec<Json> = parse_part(file, entry.instances)?;
         let instances = instances.iter().map(|instance| {
-            Ok((address(key_of(&instance["index_key"])?), instance["attributes"].clone()))
+            let key = key_of(&instance["index_key"]).context(&whole)?;
+            Ok((whole.with_key(key), instance["attributes"].clone()))
         });
         let (instances, provider) = (instances.collect::<Result<_>>()?, entry.provider);
-        state.foreign.push(Foreign { text, provider, instances });
+        state.foreign.push(Foreign { text: text.to_owned(), provider, instances });
         return Ok(());
     };
+    // Parsing also gives a module's keys the spelling that declared addresses have.
+    let parsed = whole.as_str().parse::<Address>().ok().filter(|parsed| {
+        entry.mode == "managed" && !parsed.is_data() && parsed.name() == entry.name
+    });
+    let whole =
+        parsed.context(format_args!("it is damaged: {whole} is not a resource's address"))?;
     let provider: Arc<str> = own.replacen("\"]", "", 1).into();
-    let instances: Vec<Instance<'_>> =
-        serde_json::from_str(entry.instances.get()).map_err(damaged)?;
-    for instance in instances {
-        let id = ObjectId { address: address(instance.key()?), deposed: instance.deposed.clone() };
+    for instance in parse_part::<Vec<Instance<'_>>>(file, entry.instances)? {
+        let address = whole.with_key(instance.key().context(&whole)?);
+        let id = ObjectId { address, deposed: instance.deposed.clone() };
         let object = instance.into_object(Some(&provider)).context(&id)?;
         if state.objects.insert(id.clone(), object).is_some() {
             return Err(format!("{id} is there twice").into());
@@ -147,12 +156,30 @@ fn add_entry(state: &mut State, text: Box<RawValue>) -> Result<()> {
     Ok(())
 }
 
-/// Says where, but not what: serde's message quotes values, and other tools store secrets.
+/// Parses `part`, which lies inside `file`. An error gives the line of the file.
+fn parse_part<'a, T: Deserialize<'a>>(file: &[u8], part: &'a RawValue) -> Result<T> {
+    serde_json::from_str(part.get()).map_err(|cause| {
+        let start = part.get().as_ptr().addr().saturating_sub(file.as_ptr().addr());
+        damaged_after(file.iter().take(start).filter(|byte| **byte == b'\n').count(), &cause)
+    })
+}
+
 pub(super) fn damaged(cause: serde_json::Error) -> Error {
+    damaged_after(0, &cause)
+}
+
+/// Quotes no value, as serde's own message would: other tools store secrets in clear.
+fn damaged_after(lines: usize, cause: &serde_json::Error) -> Error {
+    let message = cause.to_string();
     let what = match cause.classify() {
-        serde_json::error::Category::Eof => "it ends too early",
-        serde_json::error::Category::Data => "a field is missing or has the wrong type",
-        _ => "it is not valid JSON",
+        Category::Eof => "it ends too early",
+        Category::Data
+            if ["missing field", "duplicate field"].iter().any(|s| message.starts_with(s)) =>
+        {
+            message.split(" at line").next().unwrap_or_default()
+        }
+        Category::Data => "a field has the wrong type",
+        Category::Syntax | Category::Io => "it is not valid JSON",
     };
-    Error::new(format!("it is damaged: {what} (line {}, column {})", cause.line(), cause.column()))
+    Error::new(format!("it is damaged at line {}: {what}", lines + cause.line()))
 }

@@ -10,7 +10,7 @@ use iac_core::Result;
 use iac_core::backend::{Provider, Types, async_trait};
 pub use network::{Network, NetworkId, NetworkRef};
 pub use rule::Rule;
-pub use server::{Boot, Disk, Lookup, Server, ServerBuilder};
+pub use server::{Boot, Disk, DiskBuilder, Lookup, Server, ServerBuilder};
 pub use volume::{Volume, VolumeBuilder};
 pub use world::{Cloud, Fault};
 

@@ -109,6 +109,7 @@ impl Resource for Server {
         for change in review.changes() {
             if change.path().is(Self::DISKS) && change.is_removal() {
                 review.effect(change.path(), Effect::Destructive);
+                review.note(change.path(), "there is no backup");
             }
         }
     }
@@ -130,6 +131,14 @@ impl Resource for Server {
             review.occupied(Self::NAME, format!("a server named {name} exists already"));
         }
         Ok(())
+    }
+
+    async fn check_delete(&self, _: &Cloud) -> Result<Vec<String>> {
+        match self.zone.as_deref() {
+            Some("vault") => Err("servers in the vault cannot be deleted".into()),
+            Some("shared") => Ok(vec!["others use this server".to_owned()]),
+            _ => Ok(Vec::new()),
+        }
     }
 
     async fn create(&self, cloud: &Cloud, op: &Operation) -> Result<Self> {
@@ -189,7 +198,10 @@ impl Resource for Server {
                 _ => Some(&self.id),
             };
             let found = id.and_then(|id| world.servers.get(id));
-            Ok(found.map_or(Recovery::Absent, |server| Recovery::Ours(server.reported())))
+            Ok(match found.map(Self::reported) {
+                Some(server) if server.zone.as_deref() == Some("ruins") => Recovery::Broken(server),
+                found => found.map_or(Recovery::Absent, Recovery::Ours),
+            })
         })
     }
 

@@ -61,6 +61,10 @@ impl Resource for Volume {
         Some(Batch::new(&self.pool).at_most(5))
     }
 
+    fn batch_size(cloud: &Cloud) -> Option<usize> {
+        cloud.world().batch_size
+    }
+
     fn limits(&self, _: Verb) -> Vec<Limit> {
         let rack = self.rack.iter().map(|rack| Limit::new(rack, 2));
         rack.chain([Limit::new(&self.pool, 1)]).collect()

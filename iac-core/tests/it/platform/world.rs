@@ -46,7 +46,9 @@ pub struct World {
     pub faults: Vec<(String, Fault)>,
     /// Strikes at the change with this number, counted down to 0.
     pub countdown: Option<(usize, Fault)>,
-    last_id: usize,
+    /// The provider's setting for the size of batches.
+    pub batch_size: Option<usize>,
+    pub last_id: usize,
 }
 
 impl World {

@@ -1,0 +1,125 @@
+//! The command line, through a real process.
+
+mod commands;
+#[cfg(target_os = "linux")]
+mod opentofu;
+#[cfg(unix)]
+mod signals;
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use tempfile::TempDir;
+
+/// A folder in which the program in `tests/stack` runs.
+struct Project(TempDir);
+
+#[derive(Debug)]
+struct Ran {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Project {
+    fn new() -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        project.write("terraform.tfvars", "greeting = \"hello\"\nfiles = [\"a\", \"b\"]\n");
+        project
+    }
+
+    fn applied() -> Self {
+        let project = Self::new();
+        project.ok("apply -auto-approve");
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_test-stack"));
+        command.args(words.split_whitespace()).current_dir(self.0.path()).env_clear();
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn run(&self, words: &str) -> Ran {
+        finish(self.command(words).spawn().unwrap())
+    }
+
+    #[track_caller]
+    fn ok(&self, words: &str) -> String {
+        let ran = self.run(words);
+        assert!(ran.code == 0 && ran.err.is_empty(), "{ran:?}");
+        ran.out
+    }
+
+    #[track_caller]
+    fn error(&self, words: &str) -> String {
+        let ran = self.run(words);
+        assert!(ran.code == 1 && ran.err.contains("Error: "), "{ran:?}");
+        ran.err
+    }
+
+    fn answering(&self, words: &str, answer: &str) -> Ran {
+        let mut child = self.command(words).stdin(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(answer.as_bytes()).unwrap();
+        finish(child)
+    }
+
+    /// An apply that has written the file `a` and stays in its creation, with `b` still to come.
+    fn held_apply(&self) -> Running {
+        self.write("hold", "");
+        let mut running = Running::new(self.command("apply -auto-approve -parallelism=1"));
+        running.wait_for("held");
+        running
+    }
+
+    fn let_go(&self) {
+        std::fs::remove_file(self.path("hold")).unwrap();
+    }
+}
+
+fn finish(child: Child) -> Ran {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Ran { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+/// A process that is killed if its test fails.
+struct Running {
+    child: Child,
+    out: BufReader<ChildStdout>,
+}
+
+impl Running {
+    fn new(mut command: Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        Self { out: BufReader::new(child.stdout.take().unwrap()), child }
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, text: &str) {
+        let found = (&mut self.out).lines().any(|line| line.unwrap().contains(text));
+        assert!(found, "the program ended without printing {text:?}");
+    }
+
+    fn exit_code(&mut self) -> Option<i32> {
+        std::io::copy(&mut self.out, &mut std::io::sink()).unwrap();
+        self.child.wait().unwrap().code()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,55 @@
+//! Real OpenTofu beside us, on one state file. It needs no provider, and so no network.
+
+use std::process::{Command, Stdio};
+
+use serde_json::Value as Json;
+
+use super::{Project, Running, finish};
+use crate::harness::assert_has;
+
+fn tofu(project: &Project, words: &str) -> Command {
+    let mut command = Command::new("tofu");
+    command.args(words.split(' ')).current_dir(project.path(""));
+    command.env("CHECKPOINT_DISABLE", "1").env("AWS_EC2_METADATA_DISABLED", "true");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn tofu_reads_our_state_and_we_read_it_back() {
+    let project = Project::new();
+    project.ok(r#"apply -auto-approve -var count=2 -var chained=true -var files=["a","b\"$${c}"]"#);
+    let run = |words| finish(tofu(&project, words).spawn().unwrap());
+    let json = |text: String| serde_json::from_str::<Json>(&text).unwrap();
+    assert_eq!(json(run("output -json").out), json(project.ok("output -json")));
+    assert_eq!(run("state list").out, project.ok("state list"));
+
+    assert_eq!(run("state rm folder_note.note[\"a\"]").code, 0);
+    let plan = project.ok(r#"plan -var count=2 -var chained=true -var files=["b\"$${c}"]"#);
+    assert_has(plan, &["Changes to Outputs"]);
+    assert_eq!(project.ok("state list").lines().count(), 3);
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn our_lock_and_tofus_exclude_each_other() {
+    let project = Project::new();
+    let mut ours = project.held_apply();
+    let refused = finish(tofu(&project, "state rm -no-color folder_note.note").spawn().unwrap());
+    assert_has(refused.err, &["Error acquiring the state lock", "OperationTypeApply"]);
+    project.let_go();
+    assert_eq!(ours.exit_code(), Some(0));
+
+    let project = Project::new();
+    project.write("main.tf", "variable \"greeting\" {}\nvariable \"files\" {}\nresource \"terraform_data\" \"theirs\" {}\n");
+    let mut theirs = Running::new(tofu(&project, "apply -no-color"));
+    theirs.wait_for("Only 'yes'");
+    assert_has(project.error("plan"), &["Error acquiring the state lock", "OperationTypeApply"]);
+    std::io::Write::write_all(theirs.child.stdin.as_mut().unwrap(), b"yes\n").unwrap();
+    assert_eq!(theirs.exit_code(), Some(0));
+
+    project.ok("apply -auto-approve");
+    project.ok("destroy -auto-approve");
+    assert_eq!(finish(tofu(&project, "plan -detailed-exitcode").spawn().unwrap()).code, 0);
+}
