@@ -21,6 +21,7 @@
 mod error;
 pub mod pve;
 mod server;
+pub mod vcd;
 pub mod vra;
 
 pub use error::Error;

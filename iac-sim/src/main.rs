@@ -8,7 +8,7 @@ use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
 use clap::{Arg, ArgMatches, value_parser};
-use iac_sim::pve;
+use serde_json::{Map, Value};
 use tokio::process::{Child, Command};
 
 /// The statuses that `env` and shells use, which few commands use themselves.
@@ -16,8 +16,8 @@ const OWN_FAILURE: u8 = 125;
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
-/// Settings for a real cluster must not reach a command that is meant for the simulator.
-const PROVIDER_PREFIXES: [&str; 2] = ["PROXMOX_VE_", "PM_VE_"];
+/// Settings for a real platform must not reach a command that is meant for the simulator.
+const PROVIDER_PREFIXES: &[&str] = &["PROXMOX_VE_", "PM_VE_", "VCD_", "VRA_", "VRA7_", "VCFA_"];
 
 fn arguments() -> clap::Command {
     let file =
@@ -31,17 +31,17 @@ fn arguments() -> clap::Command {
     };
     clap::Command::new("iac-sim")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Serves a simulated Proxmox VE cluster over HTTPS on loopback")
+        .about("Serves simulated infrastructure platforms over HTTPS on loopback")
         .arg(file("log").help("Write each exchange to FILE as a line of JSON"))
         .arg(millis("latency").help("Delay every request"))
         .arg(millis("task-time").help("How long each task runs"))
-        .arg(file("config").help("Read the cluster's layout from a JSON file"))
+        .arg(file("config").help("Read layouts from a JSON file, with a section for each platform"))
         .arg(
             Arg::new("COMMAND")
                 .num_args(1..)
                 .last(true)
                 .value_parser(value_parser!(OsString))
-                .help("Run with the provider's variables set. Without one, print them and keep serving"),
+                .help("Run with the providers' variables set. Without one, print them and keep serving"),
         )
 }
 
@@ -62,10 +62,29 @@ fn main() -> ExitCode {
 }
 
 fn run(matches: &ArgMatches) -> Result<u8, Box<dyn Error>> {
-    let simulator = pve::Simulator::start(config(matches)?)?;
+    let mut layouts = Layouts::read(matches.get_one("config"))?;
+    let millis = |name| Duration::from_millis(matches.get_one(name).copied().unwrap_or(0));
+    let mut variables = Vec::new();
+    // The platforms' types have the same methods, and no trait in common.
+    macro_rules! serve {
+        ($platform:ident) => {
+            let name = stringify!($platform);
+            let mut config = layouts.take(name, iac_sim::$platform::Config::from_json)?;
+            if let Some(path) = matches.get_one::<PathBuf>("log") {
+                config = config.log_file(path);
+            }
+            let config = config.latency(millis("latency")).task_time(millis("task-time"));
+            let simulator = iac_sim::$platform::Simulator::start(config)?;
+            variables.extend(simulator.env());
+        };
+    }
+    serve!(pve);
+    serve!(vcd);
+    layouts.check_all_taken()?;
+
     let mut words = matches.get_many::<OsString>("COMMAND").into_iter().flatten();
     let Some(program) = words.next() else {
-        print_exports(&simulator.env())?;
+        print_exports(&variables)?;
         loop {
             std::thread::park();
         }
@@ -77,7 +96,7 @@ fn run(matches: &ArgMatches) -> Result<u8, Box<dyn Error>> {
             command.env_remove(name);
         }
     }
-    command.args(words).envs(simulator.env());
+    command.args(words).envs(variables);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     Ok(runtime.block_on(supervise(command)).map_or_else(
         |error| {
@@ -88,18 +107,45 @@ fn run(matches: &ArgMatches) -> Result<u8, Box<dyn Error>> {
     ))
 }
 
-fn config(matches: &ArgMatches) -> Result<pve::Config, String> {
-    let mut config = pve::Config::default();
-    if let Some(path) = matches.get_one::<PathBuf>("config") {
+/// The sections of the `--config` file.
+#[derive(Default)]
+struct Layouts {
+    path: String,
+    sections: Map<String, Value>,
+    platforms: Vec<&'static str>,
+}
+
+impl Layouts {
+    fn read(path: Option<&PathBuf>) -> Result<Self, String> {
+        let Some(path) = path else { return Ok(Self::default()) };
         let at_path = |error: &dyn Error| format!("{}: {error}", path.display());
         let json = std::fs::read_to_string(path).map_err(|error| at_path(&error))?;
-        config = pve::Config::from_json(&json).map_err(|error| at_path(&error))?;
+        let json = json.trim_start_matches('\u{feff}');
+        let sections = serde_json::from_str(json).map_err(|error| at_path(&error))?;
+        Ok(Self { path: path.display().to_string(), sections, platforms: Vec::new() })
     }
-    if let Some(path) = matches.get_one::<PathBuf>("log") {
-        config = config.log_file(path);
+
+    fn take<T>(
+        &mut self,
+        platform: &'static str,
+        parse: fn(&str) -> Result<T, iac_sim::Error>,
+    ) -> Result<T, String> {
+        self.platforms.push(platform);
+        let section = self.sections.remove(platform).unwrap_or_else(|| Map::new().into());
+        parse(&section.to_string()).map_err(|error| {
+            // A position would count from the start of the section, and so mislead.
+            let message = error.to_string();
+            let message = message.rsplit_once(" at line 1 column ").map_or(&*message, |it| it.0);
+            format!("{}: {platform}: {message}", self.path)
+        })
     }
-    let millis = |name| Duration::from_millis(matches.get_one(name).copied().unwrap_or(0));
-    Ok(config.latency(millis("latency")).task_time(millis("task-time")))
+
+    fn check_all_taken(&self) -> Result<(), String> {
+        let (path, platforms) = (&self.path, self.platforms.join(", "));
+        self.sections.keys().next().map_or(Ok(()), |section| {
+            Err(format!("{path}: unknown section `{section}`, expected one of {platforms}"))
+        })
+    }
 }
 
 fn print_exports(variables: &[(String, String)]) -> io::Result<()> {

@@ -91,7 +91,7 @@ async fn exchange<P: Platform>(
             if acts {
                 platform.handle(&request, plan.task).await;
             }
-            reply.map(|(status, message)| P::error(status, &message))
+            reply.map(|(status, message)| P::error_for(&request, status, &message))
         }
     };
     traffic.recorder.record::<P>(number, &request, response.as_ref());

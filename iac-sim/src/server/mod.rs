@@ -44,6 +44,11 @@ pub(crate) trait Platform: Send + Sync + 'static {
     /// An injected error, in the platform's own shape.
     fn error(status: u16, message: &str) -> Response;
 
+    /// For a platform whose errors take their shape from the request.
+    fn error_for(_request: &Request, status: u16, message: &str) -> Response {
+        Self::error(status, message)
+    }
+
     /// Whether the connection ends after a reply with this status, its `served`th.
     fn closes_connection(status: u16, served: u64) -> bool;
 

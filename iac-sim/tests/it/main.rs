@@ -1,4 +1,6 @@
 //! The simulators, driven over HTTPS.
 
+mod binary;
 mod pve;
 mod tofu;
+mod vcd;

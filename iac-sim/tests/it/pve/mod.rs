@@ -1,6 +1,5 @@
 //! The Proxmox simulator, driven over HTTPS by clients that share no code with it.
 
-mod binary;
 mod client;
 mod cluster;
 mod faults;

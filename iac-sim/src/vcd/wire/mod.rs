@@ -1,0 +1,9 @@
+//! The formats of the API, which know nothing of the tenant.
+
+pub mod error;
+pub mod filter;
+mod order;
+pub mod read;
+pub mod urn;
+pub mod version;
+pub mod write;

@@ -1,0 +1,3 @@
+//! The Cloud Director simulator, driven over HTTPS by clients that share no code with it.
+
+mod with_plugins;
