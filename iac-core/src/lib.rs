@@ -28,6 +28,45 @@
 //! This crate knows no platform. Backends such as `pve-client` bring the resources, through the
 //! traits in [`backend`].
 //!
+//! # Mistakes that do not compile
+//!
+//! ```
+//! # use iac_core::{Builder, backend::Schema};
+//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct CatalogId(u8);
+//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct TemplateId(u8);
+//! # #[derive(Clone, Schema)] struct Item { #[iac(output)] id: TemplateId, #[iac(output)] catalog: CatalogId }
+//! # #[derive(Clone, Schema)] struct Vm { name: String, template: TemplateId }
+//! fn web(item: &ItemRef) -> impl Builder {
+//!     Vm::builder().name("web").template(item.id())
+//! }
+//! ```
+//!
+//! Leave a required field out, and the compiler says "this `Vm` lacks its required field `name`":
+//!
+//! ```compile_fail,E0277
+//! # use iac_core::{Builder, backend::Schema};
+//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct CatalogId(u8);
+//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct TemplateId(u8);
+//! # #[derive(Clone, Schema)] struct Item { #[iac(output)] id: TemplateId, #[iac(output)] catalog: CatalogId }
+//! # #[derive(Clone, Schema)] struct Vm { name: String, template: TemplateId }
+//! fn web(item: &ItemRef) -> impl Builder {
+//!     Vm::builder().template(item.id())
+//! }
+//! ```
+//!
+//! Pass the wrong kind of id, and it says "this field takes a `TemplateId`":
+//!
+//! ```compile_fail,E0277
+//! # use iac_core::{Builder, backend::Schema};
+//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct CatalogId(u8);
+//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct TemplateId(u8);
+//! # #[derive(Clone, Schema)] struct Item { #[iac(output)] id: TemplateId, #[iac(output)] catalog: CatalogId }
+//! # #[derive(Clone, Schema)] struct Vm { name: String, template: TemplateId }
+//! fn web(item: &ItemRef) -> impl Builder {
+//!     Vm::builder().name("web").template(item.catalog())
+//! }
+//! ```
+//!
 //! # Features
 //!
 //! | Feature | Default | Brings |
@@ -113,3 +152,9 @@ pub mod __private {
     pub use crate::schema::{Config, RawRef, Reader, encode};
     pub use crate::value::{Interpolation, Piece};
 }
+
+/// Runs the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/backends.md")]
+#[doc = include_str!("../../docs/cli.md")]
+struct Manual;

@@ -1,58 +1,7 @@
 //! What a backend implements: a [`Provider`], its [`Resource`]s and its [`DataSource`]s.
 //!
-//! ```
-//! use iac_core::backend::*;
-//! use iac_core::{Context, Result};
-//!
-//! struct Disk;
-//!
-//! #[async_trait]
-//! impl Provider for Disk {
-//!     const NAME: &'static str = "disk";
-//!     type Connection = ();
-//!
-//!     async fn connect(&self) -> Result<()> {
-//!         Ok(())
-//!     }
-//!
-//!     fn register(types: &mut Types<Self>) {
-//!         types.add::<Note>();
-//!     }
-//! }
-//!
-//! #[derive(Clone, Schema)]
-//! struct Note {
-//!     #[iac(replace, identity)]
-//!     path: String,
-//!     text: String,
-//! }
-//!
-//! #[async_trait]
-//! impl Resource for Note {
-//!     const TYPE_NAME: &'static str = "disk_note";
-//!     type Provider = Disk;
-//!
-//!     async fn create(&self, _: &(), _: &Operation) -> Result<Self> {
-//!         std::fs::write(&self.path, &self.text).context(&self.path)?;
-//!         Ok(self.clone())
-//!     }
-//!
-//!     async fn read(&self, _: &(), _: &Reading) -> Result<Option<Self>> {
-//!         match std::fs::read_to_string(&self.path) {
-//!             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-//!             text => Ok(Some(Self { text: text.context(&self.path)?, ..self.clone() })),
-//!         }
-//!     }
-//!
-//!     async fn update(&self, _prior: &Self, disk: &(), op: &Operation) -> Result<Self> {
-//!         self.create(disk, op).await
-//!     }
-//!
-//!     async fn delete(&self, _: &(), _: &Operation) -> Result<()> {
-//!         std::fs::remove_file(&self.path).context(&self.path)
-//!     }
-//! }
-//! ```
+//! Derive [`Schema`](macro@Schema) for a plain struct, and write its API calls. The manual's
+//! `docs/backends.md` has a whole backend in one short file.
 
 mod batch;
 mod draft;

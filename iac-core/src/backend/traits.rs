@@ -18,7 +18,7 @@ pub type Connection<P> = <P as Provider>::Connection;
 /// The settings for one platform, declared with [`Scope::provider`](crate::Scope::provider).
 #[async_trait]
 pub trait Provider: Sized + Send + Sync + 'static {
-    /// The provider's name in state, such as `proxmox`.
+    /// The provider's name in state, such as `proxmox`: lower-case letters, digits and dashes.
     const NAME: &'static str;
 
     /// Whether its objects exist only in state, so that no intent needs to precede a change.

@@ -112,11 +112,10 @@ impl<'a> Relocation<'a> {
             let step = *self.by_source.get(prefix)?;
             let (rest, to) = (&address.as_str()[prefix.len()..], step.to.as_str());
             // A move to one instance takes only the source without a key, not all its instances.
-            // And a move into a module's own child leaves alone what is there already.
-            let applies = !(rest.starts_with('[') && to.ends_with(']'))
-                && !(to.starts_with(prefix)
-                    && step.to.contains(address)
-                    && to.len() > prefix.len());
+            let has_other_key = rest.starts_with('[') && to.ends_with(']');
+            // A move into a module's own child leaves alone what is there already.
+            let has_arrived = to.len() > prefix.len() && step.to.contains(address);
+            let applies = !has_other_key && !has_arrived;
             applies.then(|| Some((step, format!("{to}{rest}").parse().ok()?)))?
         })
     }

@@ -24,6 +24,7 @@ use crate::{Address, Context, Error, Result, Secret, text};
 
 /// One change to state. A list of them takes effect whole or not at all.
 #[derive(Clone)]
+#[allow(clippy::large_enum_variant, reason = "nearly every record is a `Put`")]
 pub(crate) enum Record {
     Put(ObjectId, Object),
     Remove(ObjectId),

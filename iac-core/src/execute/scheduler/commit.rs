@@ -15,11 +15,13 @@ use crate::plan::Action;
 /// A provider's name and a commit group of it.
 type Group = (Arc<str>, &'static str);
 
+/// A step, and the object that it has brought about.
+type Staged = (usize, Option<Arc<Data>>);
+
 #[derive(Default)]
 pub(super) struct Staging {
-    /// Steps that are done but for their group's commit, each with its object. Their intents stay
-    /// open until then.
-    staged: IndexMap<Group, Vec<(usize, Option<Arc<Data>>)>>,
+    /// Steps that are done but for their group's commit. Their intents stay open until then.
+    staged: IndexMap<Group, Vec<Staged>>,
     /// Steps that were let through to build on a group's uncommitted edits.
     ahead: HashMap<usize, Group>,
 }
