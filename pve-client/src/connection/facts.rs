@@ -1,0 +1,115 @@
+//! The cluster's listings, read once for all resources.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
+
+use super::cache::Cache;
+use super::lock;
+use crate::VolumeId;
+use crate::api::{Bridge, Client, Guest, Node, Params, Result, Storage, VmStatus, Volume};
+
+pub(crate) struct Facts {
+    client: Client,
+    nodes: Cache<(), Vec<Node>>,
+    storages: Cache<String, Vec<Storage>>,
+    bridges: Cache<String, Vec<Bridge>>,
+    files: Cache<[String; 3], Vec<Volume>>,
+    image_sizes: Cache<(String, VolumeId), u64>,
+    guests: Cache<(), BTreeMap<u32, Guest>>,
+    statuses: Cache<String, BTreeMap<u32, VmStatus>>,
+    configs: Cache<u32, Params>,
+    /// The files that the stack declares, and their nodes where those are known.
+    declared_files: Mutex<HashMap<VolumeId, BTreeSet<Option<String>>>>,
+}
+
+impl Facts {
+    pub(super) fn new(client: Client) -> Self {
+        Self {
+            client,
+            nodes: Cache::default(),
+            storages: Cache::default(),
+            bridges: Cache::default(),
+            files: Cache::default(),
+            image_sizes: Cache::default(),
+            guests: Cache::default(),
+            statuses: Cache::default(),
+            configs: Cache::default(),
+            declared_files: Mutex::default(),
+        }
+    }
+
+    pub(crate) async fn nodes(&self) -> Result<Arc<Vec<Node>>> {
+        self.nodes.get((), self.client.nodes()).await
+    }
+
+    pub(crate) async fn storages(&self, node: &str) -> Result<Arc<Vec<Storage>>> {
+        self.storages.get(node.to_owned(), self.client.storages(node)).await
+    }
+
+    pub(crate) async fn storage(&self, node: &str, name: &str) -> Result<Option<Storage>> {
+        Ok(self.storages(node).await?.iter().find(|storage| storage.name == name).cloned())
+    }
+
+    pub(crate) async fn is_shared(&self, node: &str, datastore: &str) -> Result<bool> {
+        Ok(self.storage(node, datastore).await?.is_some_and(|storage| storage.shared))
+    }
+
+    pub(crate) async fn bridges(&self, node: &str) -> Result<Arc<Vec<Bridge>>> {
+        self.bridges.get(node.to_owned(), self.client.bridges(node)).await
+    }
+
+    pub(crate) async fn files(
+        &self,
+        node: &str,
+        datastore: &str,
+        content: &str,
+    ) -> Result<Arc<Vec<Volume>>> {
+        let storage = self.client.storage(node, datastore);
+        let key = [node, datastore, content].map(str::to_owned);
+        self.files.get(key, storage.volumes(Some(content))).await
+    }
+
+    /// The bytes that a disk imported from `image` starts with, if the node can tell.
+    pub(crate) async fn image_size(&self, node: &str, image: &VolumeId) -> Option<u64> {
+        let storage = self.client.storage(node, image.datastore());
+        let fetch = async { Ok(storage.volume(image.as_str()).await?.size) };
+        self.image_sizes.get((node.to_owned(), image.clone()), fetch).await.ok().map(|size| *size)
+    }
+
+    pub(crate) async fn guests(&self) -> Result<Arc<BTreeMap<u32, Guest>>> {
+        let by_id = |guests: Vec<Guest>| guests.into_iter().map(|it| (it.vmid, it)).collect();
+        self.guests.get((), async { self.client.guests().await.map(by_id) }).await
+    }
+
+    /// The live status of the VMs on `node`.
+    pub(crate) async fn statuses(&self, node: &str) -> Result<Arc<BTreeMap<u32, VmStatus>>> {
+        let by_id = |vms: Vec<VmStatus>| vms.into_iter().map(|it| (it.vmid, it)).collect();
+        self.statuses.get(node.to_owned(), async { self.client.vms(node).await.map(by_id) }).await
+    }
+
+    /// The options of a VM that others are cloned from.
+    pub(crate) async fn config(&self, guest: &Guest) -> Result<Arc<Params>> {
+        let vm = self.client.vm(&guest.node, guest.vmid);
+        self.configs.get(guest.vmid, async { Ok(vm.config().await?.options) }).await
+    }
+
+    pub(crate) fn declare_file(&self, volume: VolumeId, node: Option<String>) {
+        lock(&self.declared_files).entry(volume).or_default().insert(node);
+    }
+
+    /// The nodes on which the stack declares `volume`. `None` is one that is not known yet.
+    pub(crate) fn declared_nodes(&self, volume: &VolumeId) -> BTreeSet<Option<String>> {
+        lock(&self.declared_files).get(volume).cloned().unwrap_or_default()
+    }
+
+    pub(crate) fn forget_files(&self) {
+        self.files.clear();
+        self.image_sizes.clear();
+    }
+
+    pub(crate) fn forget_guests(&self) {
+        self.guests.clear();
+        self.statuses.clear();
+        self.configs.clear();
+    }
+}

@@ -1,0 +1,161 @@
+//! The calls that fetch, find and remove a file.
+
+use iac_core::backend::{Intent, Operation, Recovery, Verb};
+use iac_core::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+
+use super::DownloadFile;
+use super::review::{location, name_is_taken};
+use crate::api::{self, Download, TaskFilter, TaskStatus, Upid};
+use crate::resources::site::require_datastore;
+use crate::resources::task::finish;
+use crate::{Connection, VolumeId};
+
+/// How far back to look for a download whose reply was lost.
+const TASKS_SEARCHED: usize = 500;
+
+/// Written once the file's name is known to be free.
+#[derive(Serialize, Deserialize)]
+struct Checkpoint {
+    task: Option<String>,
+}
+
+impl DownloadFile {
+    fn volume(&self) -> Result<&VolumeId> {
+        self.volume_id.as_ref().context("the file's volume id is not known")
+    }
+
+    fn content(&self) -> &'static str {
+        self.content_type.map(|content| content.as_str()).unwrap_or_default()
+    }
+
+    fn name(&self) -> &str {
+        self.file_name.as_deref().unwrap_or_default()
+    }
+
+    async fn send(&self, api: &Connection) -> api::Result<Upid> {
+        let mut download = Download::new(&self.url, self.content(), self.name());
+        if let (Some(algorithm), Some(hex)) = (self.checksum_algorithm, &self.checksum) {
+            download = download.checksum(algorithm.as_str(), hex);
+        }
+        if let Some(packing) = self.decompression {
+            download = download.decompress(packing.as_str());
+        }
+        if let Some(verify) = self.verify_certificates {
+            download = download.verify_certificates(verify);
+        }
+        api.client().storage(&self.node, &self.datastore).download(&download).await
+    }
+}
+
+pub(super) async fn observe(file: &DownloadFile, api: &Connection) -> Result<Option<DownloadFile>> {
+    let volume = file.volume()?;
+    let listing = match api.facts.files(&file.node, &file.datastore, file.content()).await {
+        Err(error) if error.is_storage_not_found() => return Ok(None),
+        listing => listing?,
+    };
+    let Some(listed) = listing.iter().find(|listed| listed.id == volume.as_str()) else {
+        // A listing also hides files whose content type has been switched off.
+        require_datastore(api, &file.node, &file.datastore, file.content()).await?;
+        return Ok(None);
+    };
+    Ok(Some(DownloadFile { size: listed.size.unwrap_or_default(), ..file.clone() }))
+}
+
+async fn observe_now(file: &DownloadFile, api: &Connection) -> Result<Option<DownloadFile>> {
+    api.facts.forget_files();
+    observe(file, api).await
+}
+
+async fn just_downloaded(file: &DownloadFile, api: &Connection) -> Result<Option<DownloadFile>> {
+    let is_shared = api.facts.is_shared(&file.node, &file.datastore).await?;
+    let location = location(&file.node, file.volume()?, is_shared);
+    let found = observe_now(file, api).await?;
+    Ok(found.map(|found| DownloadFile { downloaded_size: found.size, location, ..found }))
+}
+
+pub(super) async fn download(
+    file: &DownloadFile,
+    api: &Connection,
+    op: &Operation,
+) -> Result<DownloadFile> {
+    // Proxmox never overwrites, and takes a file with the right checksum for a finished download.
+    if observe_now(file, api).await?.is_some() {
+        if file.overwrite_unmanaged != Some(true) {
+            return Err(name_is_taken(&file.node, file.volume()?));
+        }
+        remove(file, api, op).await?;
+    }
+    op.checkpoint(&Checkpoint { task: None }).await?;
+    let task = file.send(api).await?;
+    op.checkpoint(&Checkpoint { task: Some(task.to_string()) }).await?;
+    finish(api, op, &task).await.map_err(|error| {
+        let is_mismatch = error.is_checksum_mismatch();
+        let advice = "A URL with `latest` or `current` in it changes. Use that of one release.";
+        is_mismatch.then_some(advice).into_iter().fold(Error::from(error), Error::with_detail)
+    })?;
+    just_downloaded(file, api).await?.context("the download succeeded, but the file is not there")
+}
+
+/// Given a checksum, Proxmox hashes the file that is there and downloads nothing.
+pub(super) async fn verify(file: &DownloadFile, api: &Connection, op: &Operation) -> Result<()> {
+    match finish(api, op, &file.send(api).await?).await {
+        Err(error) if error.is_checksum_mismatch() => Err(Error::from(error).with_detail(
+            "The stored file was kept. To download it again, give it another `file_name`.",
+        )),
+        outcome => Ok(outcome?),
+    }
+}
+
+pub(super) async fn remove(file: &DownloadFile, api: &Connection, op: &Operation) -> Result<()> {
+    let storage = api.client().storage(&file.node, &file.datastore);
+    let outcome = finish(api, op, &storage.delete_volume(file.volume()?.as_str()).await?).await;
+    api.facts.forget_files();
+    Ok(outcome?)
+}
+
+pub(super) async fn recover(
+    file: &DownloadFile,
+    api: &Connection,
+    intent: &Intent,
+) -> Result<Recovery<DownloadFile>> {
+    let found = match (intent.verb(), intent.checkpoint::<Checkpoint>()?) {
+        (Verb::Create, None) => None,
+        (Verb::Create, Some(checkpoint)) => match download_status(file, api, checkpoint).await? {
+            Some(TaskStatus::Running) => {
+                return Ok(Recovery::Running(format!("the download of {}", file.name())));
+            }
+            Some(TaskStatus::Succeeded { .. }) => just_downloaded(file, api).await?,
+            _ => None,
+        },
+        _ => {
+            let filter = TaskFilter::new().active().kind("imgdel");
+            let deletions = api.client().tasks(&file.node, &filter).await?;
+            if deletions.iter().any(|task| task.status == TaskStatus::Running) {
+                return Ok(Recovery::Running(format!("a deletion on {}", file.node)));
+            }
+            observe_now(file, api).await?
+        }
+    };
+    Ok(found.map_or(Recovery::Absent, Recovery::Ours))
+}
+
+/// The status of the checkpoint's task, or else of this user's latest download of that name.
+async fn download_status(
+    file: &DownloadFile,
+    api: &Connection,
+    checkpoint: Checkpoint,
+) -> Result<Option<TaskStatus>> {
+    let client = api.client();
+    if let Some(task) = checkpoint.task.and_then(|task| task.parse::<Upid>().ok()) {
+        match client.task_status(&task).await {
+            Err(error) if error.is_task_not_found() => {}
+            status => return Ok(Some(status?)),
+        }
+    }
+    let filter = TaskFilter::new().kind("download").limit(TASKS_SEARCHED);
+    let tasks = client.tasks(&file.node, &filter).await?;
+    let latest = tasks.into_iter().find(|task| task.upid.id() == file.name());
+    let is_ours = |task: &api::Task| client.user().is_none_or(|user| user == task.upid.user());
+    Ok(latest.filter(is_ours).map(|task| task.status))
+}

@@ -1,0 +1,85 @@
+//! Whether the cluster has the node, datastore, bridge or file that a declaration names.
+
+use iac_core::text::choices;
+use iac_core::{Error, Result};
+
+use crate::api::{Node, Storage};
+use crate::{Connection, VolumeId};
+
+pub(crate) async fn require_node(api: &Connection, name: &str) -> Result<Node> {
+    let nodes = api.facts.nodes().await?;
+    match nodes.iter().find(|node| node.name == name) {
+        Some(node) if node.online => Ok(node.clone()),
+        Some(_) => Err(format!("the node {name:?} is offline").into()),
+        None => Err(Error::new(format!("the cluster has no node {name:?}"))
+            .with_detail(choices(name, nodes.iter().map(|node| node.name.as_str())))),
+    }
+}
+
+/// The datastore `name`, if `node` can store `content` on it.
+pub(super) async fn require_datastore(
+    api: &Connection,
+    node: &str,
+    name: &str,
+    content: &str,
+) -> Result<Storage> {
+    let storages = api.facts.storages(node).await?;
+    let takes_it = |storage: &Storage| storage.content.iter().any(|taken| taken == content);
+    let problem = match storages.iter().find(|storage| storage.name == name && storage.enabled) {
+        None => Error::new(format!("the node {node} has no datastore {name:?}")),
+        Some(storage) if !takes_it(storage) => Error::new(format!(
+            "the datastore {name:?} does not take `{content}` content, only {}",
+            storage.content.join(", ")
+        )),
+        Some(storage) if !storage.active => {
+            Error::new(format!("the datastore {name:?} is not active on {node}"))
+        }
+        Some(storage) => return Ok(storage.clone()),
+    };
+    let usable = storages.iter().filter(|it| it.enabled && it.active && takes_it(it));
+    let usable: Vec<&str> = usable.map(|storage| storage.name.as_str()).collect();
+    Err(problem.with_detail(if usable.is_empty() {
+        format!(
+            "No datastore that you may use on {node} takes `{content}`. Enable that content type \
+             under Datacenter > Storage."
+        )
+    } else {
+        format!("Name one that takes `{content}`. {}", choices(name, usable))
+    }))
+}
+
+pub(super) async fn require_bridge(api: &Connection, node: &str, name: &str) -> Result<()> {
+    let bridges = api.facts.bridges(node).await?;
+    if bridges.iter().any(|bridge| bridge.name == name) {
+        return Ok(());
+    }
+    Err(Error::new(format!("the node {node} has no bridge {name:?} that you may use"))
+        .with_detail(choices(name, bridges.iter().map(|bridge| bridge.name.as_str()))))
+}
+
+/// Whether `node` has `file`, or will have it from this stack.
+pub(super) async fn require_file(api: &Connection, node: &str, file: &VolumeId) -> Result<()> {
+    // A VM's disk, or one inside an OVA, is not in a listing of files.
+    let Some(content @ ("iso" | "import")) = file.folder() else { return Ok(()) };
+    let datastore = require_datastore(api, node, file.datastore(), content).await?;
+    let declared_on = api.facts.declared_nodes(file);
+    if declared_on.iter().any(|on| datastore.shared || on.as_deref().is_none_or(|on| on == node)) {
+        return Ok(());
+    }
+    let files = api.facts.files(node, &datastore.name, content).await?;
+    let holds = |id: &str| {
+        file.as_str().strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    if files.iter().any(|listed| holds(&listed.id)) {
+        return Ok(());
+    }
+    let advice = match declared_on.into_iter().flatten().next() {
+        Some(other) => format!(
+            "It is downloaded to {other}, and {:?} is not shared. Download it to {node} as well, \
+             or to a shared datastore.",
+            datastore.name
+        ),
+        None => choices(file.as_str(), files.iter().map(|listed| listed.id.as_str())),
+    };
+    Err(Error::new(format!("the node {node} has no file {:?}", file.as_str())).with_detail(advice))
+}

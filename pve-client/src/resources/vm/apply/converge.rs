@@ -1,0 +1,205 @@
+//! The steps that bring a VM to its declaration. A new VM goes through the same ones.
+
+use std::collections::BTreeMap;
+
+use iac_core::{Effect, Error, Result};
+
+use super::addresses::wait_for_wanted;
+use super::{Action, Machine};
+use crate::Vm;
+use crate::api::{DiskSize, MigrateOptions};
+use crate::resources::vm::config::{
+    Drive, EFI_DISK, Edit, Transition, drives, encode, encode_boot_order,
+};
+use crate::resources::vm::plan::require_room_for_image;
+
+impl Machine<'_> {
+    pub(super) async fn converge(&mut self, vm: &Transition<'_, Vm>) -> Result<Vm> {
+        let after = vm.after;
+        let power = after.started.filter(|_| differs(vm, |vm| vm.started));
+        let becomes_template = after.template == Some(true) && differs(vm, |vm| vm.template);
+        if power == Some(false) || becomes_template {
+            self.shut_down().await?;
+        }
+        if differs(vm, |vm| vm.node.clone()) && self.handle().node() != after.node {
+            self.migrate(vm).await?;
+        }
+
+        // Existing disks first: an option that is left pending names its volume and size.
+        let earlier = self.now().await?.config.next.clone();
+        self.move_disks(vm).await?;
+        self.grow_disks(after).await?;
+        require_room_for_images(self.api, self.handle().node(), vm).await?;
+        self.edit(&|config| encode(vm, config, &earlier)).await?;
+        self.edit(&|config| Ok(encode_boot_order(after, config))).await?;
+        self.grow_disks(after).await?;
+
+        let misplaced_drive = self.misplaced_cloud_init_drive(vm).await?;
+        let restarts = self.is_running
+            && self.op.changes().iter().any(|change| change.effect() == Effect::Restart)
+            && (misplaced_drive.is_some() || !self.now().await?.config.pending.is_empty());
+        if restarts {
+            self.shut_down().await?;
+            self.grow_disks(after).await?;
+        }
+        if let Some(slot) = misplaced_drive {
+            self.remake_cloud_init_drive(&slot, after).await?;
+        }
+        self.op.release_limits();
+
+        if becomes_template {
+            self.run(Action::ConvertToTemplate).await?;
+        } else if restarts || power == Some(true) {
+            self.start().await?;
+        }
+        let is_running = self.is_running;
+        let observed = self.now().await?.observe(after, is_running);
+        if !observed.pending.is_empty() {
+            self.op.progress(format!("waiting for a reboot: {}", observed.pending.join(", ")));
+        }
+        wait_for_wanted(observed, self.handle(), self.op).await
+    }
+
+    async fn migrate(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
+        self.eject_outgoing_images(vm).await?;
+        let mut options = MigrateOptions::new();
+        if self.is_running {
+            options = options.online(true).with_local_disks(true);
+        }
+        let mut pairs = Vec::new();
+        for (from, to) in self.destinations(vm.after).await? {
+            if from != to && !self.api.facts.is_shared(self.handle().node(), &from).await? {
+                pairs.push(format!("{from}:{to}"));
+            }
+        }
+        if !pairs.is_empty() {
+            options = options.target_storage(&pairs.join(","));
+        }
+        self.op.progress(format!("migrating to {}", vm.after.node));
+        self.run(Action::Migrate { node: vm.after.node.clone(), options }).await
+    }
+
+    /// Where the first declared disk on each datastore is to be. The others are moved afterwards.
+    async fn destinations(&mut self, vm: &Vm) -> Result<BTreeMap<String, String>> {
+        let current = &self.now().await?.config.current;
+        let pairs = placements(vm).into_iter().rev().filter_map(|(slot, datastore)| {
+            Some((Drive::read(current, slot).datastore()?, datastore.to_owned()))
+        });
+        Ok(pairs.collect())
+    }
+
+    /// An image on a local datastore would block the migration.
+    async fn eject_outgoing_images(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
+        let outgoing = vm.before.iter().flat_map(|before| &before.cdroms).filter(|cdrom| {
+            let declared = vm.after.cdrom(&cdrom.slot).and_then(|it| it.iso.as_ref());
+            cdrom.iso.is_some()
+                && declared != cdrom.iso.as_ref()
+                && (vm.resets || declared.is_some())
+        });
+        let slots: Vec<&str> = outgoing.map(|cdrom| cdrom.slot.as_str()).collect();
+        self.edit(&|config| {
+            let mut edit = Edit::new(&config.next);
+            let loaded =
+                slots.iter().filter(|slot| Drive::read(&config.next, slot).volume().is_some());
+            edit.set.extend(loaded.map(|slot| (*slot, "none,media=cdrom")));
+            Ok(edit)
+        })
+        .await
+    }
+
+    async fn move_disks(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
+        let before = vm.before.map(placements).unwrap_or_default();
+        let migrated = differs(vm, |vm| vm.node.clone());
+        for (slot, datastore) in placements(vm.after) {
+            let present = Drive::read(&self.now().await?.config.current, slot).datastore();
+            let is_planned = migrated || !before.contains(&(slot, datastore));
+            if is_planned && present.is_some_and(|present| present != datastore) {
+                self.revert(slot).await?;
+                let (slot, datastore) = (slot.to_owned(), datastore.to_owned());
+                let datastores = std::slice::from_ref(&datastore);
+                let _turn = self.api.allocation_turn(self.handle().node(), datastores).await?;
+                self.op.progress(format!("moving {slot} to {datastore}"));
+                self.run(Action::Move { slot, datastore }).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Grows the disks that are in effect. One that waits for a restart has its turn after that.
+    async fn grow_disks(&mut self, vm: &Vm) -> Result<()> {
+        for disk in &vm.disks {
+            let Some(size) = disk.size else { continue };
+            let present = Drive::read(&self.now().await?.config.current, &disk.slot).bytes();
+            if present.is_some_and(|bytes| bytes >> 30 < size.0) {
+                self.revert(&disk.slot).await?;
+                let size = DiskSize::from_bytes(size.0.saturating_mul(1 << 30));
+                self.run(Action::Resize { slot: disk.slot.clone(), size }).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn misplaced_cloud_init_drive(
+        &mut self,
+        vm: &Transition<'_, Vm>,
+    ) -> Result<Option<String>> {
+        let slot = vm.after.cloud_init_slot.clone();
+        let slot = slot.filter(|_| differs(vm, |vm| vm.cloud_init_slot.clone()));
+        let datastore = vm.after.cloud_init_datastore.clone();
+        let datastore = datastore.filter(|_| differs(vm, |vm| vm.cloud_init_datastore.clone()));
+        let drive = drives(&self.now().await?.config.next).into_iter().find(Drive::is_cloud_init);
+        let misplaced = drive.filter(|drive| {
+            slot.is_some_and(|slot| slot != drive.slot)
+                || (datastore.is_some() && datastore != drive.datastore())
+        });
+        Ok(misplaced.map(|drive| drive.slot))
+    }
+
+    /// The drive holds nothing that Proxmox does not generate at every start.
+    async fn remake_cloud_init_drive(&mut self, slot: &str, vm: &Vm) -> Result<()> {
+        if self.is_running {
+            return Err(Error::new("the VM has been started since the plan was made")
+                .with_detail("Moving its cloud-init drive now needs a restart. Plan again."));
+        }
+        let old = Drive::read(&self.now().await?.config.next, slot);
+        let placed = Vm {
+            cloud_init_slot: vm.cloud_init_slot.clone().or(Some(old.slot.clone())),
+            cloud_init_datastore: vm.cloud_init_datastore.clone().or(old.datastore()),
+            ..Vm::default()
+        };
+        self.edit(&|config| {
+            let mut edit = Edit::new(&config.next);
+            edit.delete.extend(config.next.get(slot).map(|_| slot.to_owned()));
+            Ok(edit)
+        })
+        .await?;
+        let adding = Transition { before: Some(&Vm::default()), after: &placed, resets: false };
+        self.edit(&|config| encode(&adding, config, &config.next)).await
+    }
+}
+
+fn differs<T: PartialEq>(vm: &Transition<'_, Vm>, get: impl Fn(&Vm) -> T) -> bool {
+    vm.before.is_none_or(|before| get(before) != get(vm.after))
+}
+
+/// The slot and datastore of each disk that has one.
+fn placements(vm: &Vm) -> Vec<(&str, &str)> {
+    let disks = vm.disks.iter().filter_map(|it| Some((it.slot.as_str(), it.datastore.as_deref()?)));
+    disks.chain(vm.efi_disk.iter().map(|disk| (EFI_DISK, disk.datastore.as_str()))).collect()
+}
+
+/// The plan could not check an image that had yet to be downloaded.
+pub(super) async fn require_room_for_images(
+    api: &crate::Connection,
+    node: &str,
+    vm: &Transition<'_, Vm>,
+) -> Result<()> {
+    for disk in &vm.after.disks {
+        if let (Some(image), Some(size)) = (&disk.import_from, disk.size)
+            && vm.before.is_none_or(|before| before.disk(&disk.slot).is_none())
+        {
+            require_room_for_image(api, node, image, size).await?;
+        }
+    }
+    Ok(())
+}

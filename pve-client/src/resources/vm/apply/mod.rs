@@ -1,0 +1,63 @@
+//! The calls that read and change a VM.
+
+mod addresses;
+mod converge;
+mod create;
+mod find;
+mod machine;
+mod recover;
+
+pub(super) use create::create;
+use find::Found;
+use iac_core::backend::{Operation, Reading};
+use iac_core::{Context, Error, Result};
+use machine::{Action, Machine};
+pub(super) use recover::recover;
+
+use super::config::Transition;
+use crate::{Connection, Vm};
+
+pub(super) async fn read(vm: &Vm, api: &Connection, reading: &Reading) -> Result<Option<Vm>> {
+    let Some((found, is_running)) = find::refresh(vm, api).await? else { return Ok(None) };
+    let mut observed = found.observe(vm, is_running);
+    if reading.wants(Vm::ADDRESSES) || (reading.wants(Vm::IPV4) && !observed.has_static_ipv4()) {
+        addresses::ask_once(&mut observed, &found.handle).await?;
+    }
+    Ok(Some(observed))
+}
+
+pub(super) async fn update(prior: &Vm, vm: &Vm, api: &Connection, op: &Operation) -> Result<Vm> {
+    let found = find::ours(prior, api, &prior.node).await?;
+    let found = found.context("the VM has been deleted since the plan was made")?;
+    let is_running = found.is_running().await?;
+    refuse_if_drives_changed(prior, vm, &found.observe(prior, is_running))?;
+    let mut machine = Machine::new(api, op, vm, found, is_running);
+    machine.converge(&Transition { before: Some(prior), after: vm, resets: true }).await
+}
+
+/// Going on could detach or destroy a disk that the plan knew nothing of.
+fn refuse_if_drives_changed(prior: &Vm, desired: &Vm, now: &Vm) -> Result<()> {
+    let (before, after, present) = (prior.devices(), desired.devices(), now.devices());
+    let volume = |vm: &Vm, slot| vm.disk(slot).map(|disk| disk.volume_id.clone());
+    let taken = after.iter().find(|slot| !before.contains(slot) && present.contains(slot));
+    let swapped = before.iter().find(|slot| {
+        !after.contains(slot) && present.contains(slot) && volume(prior, slot) != volume(now, slot)
+    });
+    taken.or(swapped).map_or(Ok(()), |slot| {
+        Err(Error::new(format!("{slot} has been changed since the plan was made"))
+            .with_detail("Nothing was done to the VM. Plan again."))
+    })
+}
+
+pub(super) async fn delete(vm: &Vm, api: &Connection, op: &Operation) -> Result<()> {
+    let Some(found) = find::ours(vm, api, &vm.node).await? else { return Ok(()) };
+    // Proxmox would refuse only after the guest had been shut down.
+    if found.config.current.flag("protection") == Some(true) {
+        return Err(Error::new("the VM is protected, so Proxmox will not destroy it")
+            .with_detail("Switch Protection off under the VM's Options."));
+    }
+    let is_running = found.is_running().await?;
+    let mut machine = Machine::new(api, op, vm, found, is_running);
+    machine.shut_down().await?;
+    machine.run(Action::Destroy).await
+}

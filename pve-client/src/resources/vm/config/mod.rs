@@ -1,0 +1,18 @@
+//! Translation between a [`Vm`](crate::Vm) and Proxmox's options. Nothing here does I/O.
+
+mod decode;
+mod edit;
+mod encode;
+mod encode_devices;
+mod slot;
+
+pub(super) use decode::{Drive, decode, drives, marker, uuid};
+pub(super) use edit::{Edit, Transition};
+pub(super) use encode::{encode, encode_boot_order};
+pub(super) use slot::{Bus, CLOUD_INIT_SLOTS};
+
+pub(super) const EFI_DISK: &str = "efidisk0";
+
+/// What Proxmox's own wizard gives a new VM. The API's defaults cannot boot many cloud images.
+const NEW_CPU_TYPE: &str = "x86-64-v2-AES";
+const NEW_SCSI_CONTROLLER: &str = "virtio-scsi-single";

@@ -1,0 +1,13 @@
+//! A VM and its parts, as users declare them.
+
+mod cloud_init;
+mod drives;
+mod hardware;
+mod network;
+mod vm;
+
+pub use cloud_init::*;
+pub use drives::*;
+pub use hardware::*;
+pub use network::*;
+pub use vm::*;

@@ -1,0 +1,151 @@
+//! The VM itself.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use iac_core::MiB;
+use iac_core::backend::Schema;
+
+use super::{Bios, Cdrom, CloudInit, Disk, EfiDisk, Hotplug, Nic, OsType, ScsiController};
+
+/// A QEMU virtual machine, or a template of one.
+///
+/// What is never set belongs to Proxmox, or to the template that the VM was cloned from, and is not
+/// drift. What stops being set is reset.
+///
+/// ```
+/// use iac_core::GiB;
+/// use pve_client::{Cdrom, CloudInit, Disk, Nic, Vm};
+///
+/// let from_image = Vm::builder()
+///     .name("web")
+///     .node("pve1")
+///     .disk(Disk::scsi(0).datastore("local-lvm").size(GiB(32)).import_from("local:import/a.qcow2"))
+///     .nic(Nic::bridge("vmbr0").vlan(20).ipv4("dhcp"))
+///     .cloud_init(CloudInit::builder().user("ops"));
+///
+/// let from_iso = Vm::builder()
+///     .name("firewall")
+///     .node("pve1")
+///     .disk(Disk::scsi(0).datastore("local-lvm").size(GiB(8)))
+///     .cdrom(Cdrom::iso("local:iso/installer.iso"));
+///
+/// let from_template = Vm::builder().name("db").node("pve2").clone_of(9000).memory(GiB(8));
+/// ```
+#[derive(Clone, Debug, Default, Schema)]
+#[non_exhaustive]
+pub struct Vm {
+    /// Its name, which cloud-init makes its host name: letters, digits, `-` and `.`.
+    pub name: String,
+    /// The node that runs it. A change migrates it.
+    pub node: String,
+    /// Other nodes on which it may stay after a failover. For any node, ignore changes to `node`.
+    #[iac(write_only, unordered)]
+    pub failover_nodes: Option<Vec<String>>,
+    /// Its id in the cluster. By default a free one.
+    #[iac(computed, replace, identity)]
+    pub vm_id: Option<u32>,
+    /// The id of the VM or template to start as a copy of.
+    #[iac(create_only)]
+    pub clone_of: Option<u32>,
+    /// Shares the template's disks instead of copying them.
+    #[iac(create_only)]
+    pub linked_clone: Option<bool>,
+    /// Its notes, which Proxmox shows as Markdown.
+    pub description: Option<String>,
+    /// Its tags. They are kept in lower case.
+    #[iac(unordered)]
+    pub tags: Option<Vec<String>>,
+    /// Whether it runs. It does by default, unless it is a template.
+    pub started: Option<bool>,
+    /// Whether it starts when its node does.
+    pub on_boot: Option<bool>,
+    /// Makes it a template. Proxmox cannot undo that, so setting `false` afterwards replaces it.
+    pub template: Option<bool>,
+
+    /// The cores of each socket.
+    #[iac(restart)]
+    pub cores: Option<u32>,
+    /// Its CPU sockets.
+    #[iac(restart)]
+    pub sockets: Option<u32>,
+    /// The CPU model, such as `host`. A VM that is no clone starts with `x86-64-v2-AES`.
+    #[iac(restart)]
+    pub cpu_type: Option<String>,
+    /// Its memory.
+    #[iac(restart, unit = "MiB")]
+    pub memory: Option<MiB>,
+    /// The memory that ballooning leaves it at least. Zero switches ballooning off.
+    #[iac(unit = "MiB")]
+    pub balloon: Option<MiB>,
+    /// Its firmware.
+    #[iac(restart)]
+    pub bios: Option<Bios>,
+    /// The machine type, such as `q35` or `pc-q35-9.2`.
+    #[iac(restart)]
+    pub machine: Option<String>,
+    /// The guest's operating system, for which Proxmox tunes the hardware.
+    #[iac(restart)]
+    pub os_type: Option<OsType>,
+    /// The controller of its SCSI disks. A VM that is no clone starts with `virtio-scsi-single`.
+    #[iac(restart)]
+    pub scsi_controller: Option<ScsiController>,
+    /// The devices to boot from, such as `scsi0` and `net0`.
+    #[iac(computed, nullable, restart)]
+    pub boot_order: Option<Vec<String>>,
+    /// What may be changed while it runs. By default network, disk and USB.
+    #[iac(unordered)]
+    pub hotplug: Option<Vec<Hotplug>>,
+    /// Whether the guest runs the QEMU guest agent, which reports its addresses.
+    #[iac(restart)]
+    pub agent: Option<bool>,
+
+    /// Its disks, matched by slot.
+    #[iac(each = "disk")]
+    pub disks: Vec<Disk>,
+    /// Where [`Bios::Ovmf`] keeps its settings.
+    #[iac(block)]
+    pub efi_disk: Option<EfiDisk>,
+    /// Its CD drives, matched by slot.
+    #[iac(each = "cdrom")]
+    pub cdroms: Vec<Cdrom>,
+    /// Its network cards, matched by index.
+    #[iac(each = "nic")]
+    pub nics: Vec<Nic>,
+    /// What cloud-init sets up, beside the NICs' addresses.
+    #[iac(block)]
+    pub cloud_init: Option<CloudInit>,
+    /// The datastore of the cloud-init drive. By default, that of the first disk.
+    #[iac(restart)]
+    pub cloud_init_datastore: Option<String>,
+    /// The slot of the cloud-init drive. By default `ide2`, or the next that is free.
+    #[iac(restart)]
+    pub cloud_init_slot: Option<String>,
+
+    /// Whether apply may restart it for a change. If not, every plan says that the change is waiting.
+    /// On by default.
+    #[iac(write_only)]
+    pub allow_restart: Option<bool>,
+    /// Whether a disk that is no longer declared is destroyed. By default it is only detached, and
+    /// Proxmox keeps it as an unused disk for as long as the VM exists.
+    #[iac(write_only)]
+    pub destroy_removed_disks: Option<bool>,
+    /// How long the guest gets to shut down before its power is cut. 180 seconds by default.
+    #[iac(write_only, unit = "s")]
+    pub shutdown_timeout: Option<u32>,
+    /// How long apply waits for an address that the stack uses. 300 seconds by default.
+    #[iac(write_only, unit = "s")]
+    pub agent_timeout: Option<u32>,
+
+    /// The address of the NIC with index 0: the declared one, or else what the agent reports.
+    #[iac(output)]
+    pub ipv4: Option<Ipv4Addr>,
+    /// Every address that the agent reports, other than loopback and link-local ones.
+    #[iac(output)]
+    pub addresses: Vec<IpAddr>,
+    /// Its SMBIOS UUID, which tells it from a later VM with the same id.
+    #[iac(output)]
+    pub uuid: String,
+    /// Proxmox's names for the options that take effect at its next restart.
+    #[iac(output)]
+    pub pending: Vec<String>,
+}

@@ -1,0 +1,252 @@
+//! Whether the cluster can do what a VM's declaration asks. What does not change is not looked up.
+
+use iac_core::Planned::{self, Known};
+use iac_core::{Error, FieldPath, GiB, Result};
+
+use super::{VmReview, defaults, fit, is_new_clone};
+use crate::api::{GuestKind, Node};
+use crate::resources::site::{require_bridge, require_datastore, require_file, require_node};
+use crate::resources::vm::config::decode;
+use crate::{Cdrom, Connection, Disk, DiskFormat, DiskPlan, EfiDisk, Nic, Vm, VmPlan, VolumeId};
+
+/// The types of datastore that hold only raw disks.
+const BLOCK_STORAGES: [&str; 6] = ["lvmthin", "zfspool", "zfs", "rbd", "iscsi", "iscsidirect"];
+
+pub(crate) async fn check_against_cluster(
+    planned: &VmPlan,
+    review: &mut VmReview<'_>,
+    api: &Connection,
+) -> Result<()> {
+    if let Some(vmid) = planned.vm_id.known().copied().or(review.prior().and_then(|vm| vm.vm_id)) {
+        api.vmids.declare(vmid, review.prior().is_none() || !review.changes().is_empty());
+        if review.prior().is_none() {
+            refuse_taken_vmid(vmid, review, api).await?;
+        }
+    }
+    for name in planned.failover_nodes.known().into_iter().flatten() {
+        let nodes = api.facts.nodes().await?;
+        if !nodes.iter().any(|node| node.name == *name) {
+            report(review, Vm::FAILOVER_NODES, require_node(api, name).await);
+        }
+    }
+    let source = match planned.clone_of {
+        Known(vmid) if is_new_clone(planned, review) => source(vmid, planned, review, api).await?,
+        _ => None,
+    };
+    let Known(name) = &planned.node else { return Ok(()) };
+    let Some(node) = report(review, Vm::NODE, require_node(api, name).await) else { return Ok(()) };
+
+    let base = review.prior().or(source.as_ref());
+    let here = base.filter(|base| base.node == *name);
+    let mut site = Site { api, node: &node, here, review };
+    site.processors(planned);
+    site.drives(planned, base).await?;
+    for nic in &planned.nics {
+        let (Known(index), Known(bridge)) = (nic.index, &nic.bridge) else { continue };
+        if here.and_then(|vm| vm.nic(Some(index))).is_none_or(|nic| nic.bridge != *bridge) {
+            let field = Vm::NICS.at(index).field(Nic::BRIDGE);
+            report(site.review, field, require_bridge(api, name, bridge).await);
+        }
+    }
+    match base {
+        Some(base) if here.is_none() => site.migration(planned, base).await,
+        _ => Ok(()),
+    }
+}
+
+fn report<T>(
+    review: &mut VmReview<'_>,
+    field: impl Into<FieldPath>,
+    outcome: Result<T>,
+) -> Option<T> {
+    outcome.map_err(|error| review.error(field, error)).ok()
+}
+
+async fn refuse_taken_vmid(vmid: u32, review: &mut VmReview<'_>, api: &Connection) -> Result<()> {
+    if let Some(guest) = api.facts.guests().await?.get(&vmid) {
+        let name = guest.name.as_ref().map_or("a guest".to_owned(), |name| format!("{name:?}"));
+        let error = Error::new(format!("the VMID {vmid} belongs to {name} on {}", guest.node))
+            .with_detail("Choose another, or leave `vm_id` out to get a free one.");
+        review.occupied(Vm::VM_ID, error);
+    }
+    Ok(())
+}
+
+/// The VM to be cloned, unless this run has yet to create or change it.
+async fn source(
+    vmid: u32,
+    planned: &VmPlan,
+    review: &mut VmReview<'_>,
+    api: &Connection,
+) -> Result<Option<Vm>> {
+    if api.vmids.is_changing(vmid) {
+        return Ok(None);
+    }
+    let guests = api.facts.guests().await?;
+    let Some(guest) = guests.get(&vmid).filter(|guest| guest.kind == GuestKind::Vm) else {
+        let templates = guests.values().filter(|it| it.template && it.kind == GuestKind::Vm);
+        let templates: Vec<String> = templates
+            .map(|it| format!("{} ({})", it.vmid, it.name.as_deref().unwrap_or("no name")))
+            .collect();
+        let listed = if templates.is_empty() { "none".to_owned() } else { templates.join(", ") };
+        let error = Error::new(format!("there is no VM {vmid} that you may see"))
+            .with_detail(format!("The templates are: {}.", iac_core::text::printable(&listed)));
+        review.error(Vm::CLONE_OF, error);
+        return Ok(None);
+    };
+    let options = api.facts.config(guest).await?;
+    let source = decode(&options, &Vm { node: guest.node.clone(), ..Vm::default() });
+    if planned.linked_clone == Known(true) && source.template != Some(true) {
+        review.error(
+            Vm::LINKED_CLONE,
+            format!("VM {vmid} is no template, so it cannot be linked to"),
+        );
+    }
+    fit::validate(planned, Some(&source), defaults::is_started(planned, review), review);
+    Ok(Some(source))
+}
+
+/// The node that the VM is to be on.
+struct Site<'a, 'r> {
+    api: &'a Connection,
+    node: &'a Node,
+    /// What the VM starts from, if that is on this node already.
+    here: Option<&'a Vm>,
+    review: &'a mut VmReview<'r>,
+}
+
+impl Site<'_, '_> {
+    fn processors(&mut self, planned: &VmPlan) {
+        let count = |count: Planned<u32>| u64::from(count.known().copied().unwrap_or(1));
+        let wanted = count(planned.cores) * count(planned.sockets);
+        if let Some(present) = self.node.cpus.filter(|present| wanted > u64::from(*present))
+            && defaults::is_started(planned, self.review)
+        {
+            let name = &self.node.name;
+            let problem =
+                format!("{name} has {present} CPUs, so it cannot start a VM with {wanted}");
+            self.review.error(Vm::CORES, problem);
+        }
+    }
+
+    async fn drives(&mut self, planned: &VmPlan, base: Option<&Vm>) -> Result<()> {
+        for disk in &planned.disks {
+            let Known(slot) = &disk.slot else { continue };
+            let present = self.here.and_then(|vm| vm.disk(slot)?.datastore.as_ref());
+            let field = Vm::DISKS.at(slot.as_str()).field(Disk::DATASTORE);
+            self.datastore(field.into(), &disk.datastore, present).await;
+            if base.is_none_or(|base| base.disk(slot).is_none()) {
+                self.new_disk(disk, slot).await?;
+            }
+        }
+        if let Some(efi_disk) = &planned.efi_disk {
+            let present = self.here.and_then(|vm| Some(&vm.efi_disk.as_ref()?.datastore));
+            let field = Vm::EFI_DISK.field(EfiDisk::DATASTORE);
+            self.datastore(field.into(), &efi_disk.datastore, present).await;
+        }
+        // By default it is a disk's datastore, whose faults have been reported.
+        let drive = &planned.cloud_init_datastore;
+        let follows_migration =
+            base.is_some_and(|it| it.cloud_init_datastore.as_ref() == drive.known());
+        if !follows_migration && !planned.disks.iter().any(|disk| disk.datastore == *drive) {
+            self.datastore(Vm::CLOUD_INIT_DATASTORE.into(), drive, None).await;
+        }
+        for cdrom in &planned.cdroms {
+            let (Known(slot), Known(iso)) = (&cdrom.slot, &cdrom.iso) else { continue };
+            if self.here.and_then(|vm| vm.cdrom(slot)?.iso.as_ref()) != Some(iso) {
+                let field = Vm::CDROMS.at(slot.as_str()).field(Cdrom::ISO);
+                report(self.review, field, require_file(self.api, &self.node.name, iso).await);
+            }
+        }
+        Ok(())
+    }
+
+    async fn datastore(
+        &mut self,
+        field: FieldPath,
+        name: &Planned<String>,
+        present: Option<&String>,
+    ) {
+        if let Some(name) = name.known().filter(|name| Some(*name) != present) {
+            let found = require_datastore(self.api, &self.node.name, name, "images").await;
+            report(self.review, field, found);
+        }
+    }
+
+    async fn new_disk(&mut self, disk: &DiskPlan, slot: &str) -> Result<()> {
+        let (node, at) = (self.node.name.as_str(), || Vm::DISKS.at(slot));
+        if let (Known(name), Known(format)) = (&disk.datastore, disk.format)
+            && format != DiskFormat::Raw
+            && let Some(storage) = self.api.facts.storage(node, name).await?
+            && BLOCK_STORAGES.contains(&storage.kind.as_str())
+        {
+            let error = Error::new(format!("{name:?} holds only raw disks, not {format}"))
+                .with_detail("Leave the format out.");
+            self.review.error(at().field(Disk::FORMAT), error);
+        }
+        let Known(image) = &disk.import_from else { return Ok(()) };
+        if image.folder() == Some("iso") {
+            return Ok(());
+        }
+        let found = require_file(self.api, node, image).await;
+        if report(self.review, at().field(Disk::IMPORT_FROM), found).is_some()
+            && let Known(size) = disk.size
+        {
+            let fits = require_room_for_image(self.api, node, image, size).await;
+            report(self.review, at().field(Disk::SIZE), fits);
+        }
+        Ok(())
+    }
+
+    /// What `base` brings along, and the declaration does not change, has to fit this node too.
+    async fn migration(&mut self, planned: &VmPlan, base: &Vm) -> Result<()> {
+        let (api, node) = (self.api, self.node.name.as_str());
+        let changes = self.review.changes();
+        let is_changed =
+            |field: FieldPath| changes.iter().any(|it| it.path().is_within(field.clone()));
+        for disk in &base.disks {
+            let declared = planned.disks.iter().find(|it| it.slot.known() == Some(&disk.slot));
+            if let Some(name) = &disk.datastore
+                && declared.is_none_or(|declared| declared.datastore.is_unset())
+            {
+                report(self.review, Vm::NODE, require_datastore(api, node, name, "images").await);
+            }
+        }
+        for nic in &base.nics {
+            let is_declared = planned.nics.iter().any(|it| it.index.known() == nic.index.as_ref());
+            if !is_declared && !nic.bridge.is_empty() {
+                report(self.review, Vm::NODE, require_bridge(api, node, &nic.bridge).await);
+            }
+        }
+        for Cdrom { slot, iso } in &base.cdroms {
+            if let Some(iso) =
+                iso.as_ref().filter(|_| !is_changed(Vm::CDROMS.at(slot.as_str()).into()))
+                && !api.facts.is_shared(&base.node, iso.datastore()).await?
+            {
+                let from = &base.node;
+                let error =
+                    Error::new(format!("the VM cannot leave {from} while {slot} holds {iso}"))
+                        .with_detail("Eject the image, or use one on a shared datastore.");
+                self.review.error(Vm::NODE, error);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An imported disk starts at its image's size. Before the image exists, that cannot be known.
+pub(crate) async fn require_room_for_image(
+    api: &Connection,
+    node: &str,
+    image: &VolumeId,
+    size: GiB,
+) -> Result<()> {
+    match api.facts.image_size(node, image).await {
+        Some(bytes) if bytes >> 30 > size.0 => {
+            let least = GiB(bytes.div_ceil(1 << 30));
+            Err(Error::new(format!("the disk in {image} does not fit in {size}"))
+                .with_detail(format!("Write a size of at least {least}, or leave the size out.")))
+        }
+        _ => Ok(()),
+    }
+}

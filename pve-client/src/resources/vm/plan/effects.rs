@@ -1,0 +1,176 @@
+//! What each change does to a VM that exists.
+
+use iac_core::Planned::Known;
+use iac_core::{Effect, Error, FieldChange, FieldPath, Key, MiB};
+use serde_json::Value as Json;
+
+use super::VmReview;
+use crate::resources::vm::config::{Bus, EFI_DISK};
+use crate::{Cdrom, Disk, EfiDisk, Hotplug, Nic, Vm, VmPlan};
+
+const AT_NEXT_START: &str = "the guest sees this at its next start";
+
+pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &mut VmReview<'_>) {
+    let keeps_running = is_started && prior.started == Some(true);
+    let may_restart = planned.allow_restart != Known(false);
+    let (mut restart_is_shown, mut restart_is_needed) = (false, false);
+    for change in review.changes().iter().filter(|change| change.effect() != Effect::Replace) {
+        let path = change.path();
+        let restarts = keeps_running && needs_restart(change, prior);
+        let destroys = removes_data(change) && planned.destroy_removed_disks == Known(true);
+        let effect = match () {
+            () if path.is(Vm::TEMPLATE) && prior.template == Some(true) => Effect::Replace,
+            () if destroys => Effect::Destructive,
+            () if restarts && may_restart => Effect::Restart,
+            () => Effect::Live,
+        };
+        review.effect(path.clone(), effect);
+        restart_is_needed |= restarts;
+        restart_is_shown |= effect == Effect::Restart;
+
+        let waits = (restarts && !may_restart).then_some("waits for a reboot");
+        let notes = [note(change, prior, destroys, keeps_running), waits];
+        let notes: Vec<&str> = notes.into_iter().flatten().collect();
+        if !notes.is_empty() {
+            review.note(path.clone(), notes.join("; "));
+        }
+        if waits.is_some() && moves_cloud_init_drive(change) {
+            let error = Error::new("the cloud-init drive can move only while the VM is off")
+                .with_detail("Allow a restart, or set `started` to false.");
+            review.error(path.clone(), error);
+        }
+    }
+    if !keeps_running {
+        return;
+    }
+    let is_overdue = prior.pending.iter().any(|key| is_declared(key, planned, prior));
+    if may_restart && !restart_is_shown && (is_overdue || restart_is_needed) {
+        match is_overdue {
+            true => review.set(Vm::PENDING, Vec::new()),
+            false => review.set_unknown(Vm::PENDING),
+        }
+        review.effect(Vm::PENDING, Effect::Restart);
+    } else if !restart_is_shown && !prior.pending.is_empty() {
+        let options = prior.pending.join(", ");
+        review.warn(
+            Vm::PENDING,
+            format!("waiting for a reboot: the guest still has its old {options}"),
+        );
+    }
+    if restart_is_needed && review.wants(Vm::PENDING) {
+        review.set_unknown(Vm::PENDING);
+    }
+}
+
+fn removes_data(change: &FieldChange) -> bool {
+    change.is_removal() && (change.path().is(Vm::DISKS) || change.path().is(Vm::EFI_DISK))
+}
+
+fn moves_cloud_init_drive(change: &FieldChange) -> bool {
+    let path = change.path();
+    !change.is_addition() && (path.is(Vm::CLOUD_INIT_SLOT) || path.is(Vm::CLOUD_INIT_DATASTORE))
+}
+
+fn is_any(path: &FieldPath, fields: impl IntoIterator<Item = FieldPath>) -> bool {
+    fields.into_iter().any(|field| path.is(field))
+}
+
+/// Whether Proxmox would leave the change pending on a running VM.
+fn needs_restart(change: &FieldChange, prior: &Vm) -> bool {
+    let path = change.path();
+    let lacks = |feature| !prior.hotplug.iter().flatten().any(|present| *present == feature);
+    let is_off = |value: Option<&Json>| value.is_none_or(|value| value == false);
+    let nic = Vm::NICS;
+    let replugs_nic = [
+        nic.clone().into(),
+        nic.clone().field(Nic::MODEL).into(),
+        nic.clone().field(Nic::MAC).into(),
+        nic.field(Nic::MTU).into(),
+    ];
+    match path.key() {
+        Some(Key::Name(slot)) if path.is(Vm::DISKS) || path.is(Vm::CDROMS) => {
+            lacks(Hotplug::Disk) || !Bus::of(slot).is_some_and(Bus::is_hot_pluggable)
+        }
+        _ if is_any(path, replugs_nic) => lacks(Hotplug::Network),
+        _ if path.is(Vm::EFI_DISK) => true,
+        _ if path.is(Vm::MEMORY) => lacks(Hotplug::Memory),
+        _ if path.is(Vm::BALLOON) => {
+            let stays_on = change.is_removal() || change.after().is_some_and(|size| size != 0);
+            prior.balloon == Some(MiB(0)) || !stays_on
+        }
+        _ if path.is(Vm::HOTPLUG) => {
+            let features = change.after().and_then(Json::as_array).into_iter().flatten();
+            let is_built_in = |feature: &str| matches!(feature, "memory" | "cpu");
+            let before = prior.hotplug.iter().flatten().map(|feature| feature.as_str());
+            features.filter_map(Json::as_str).chain(before).any(is_built_in)
+        }
+        // Off is what an unwritten flag means, so nothing is sent.
+        _ if change.is_removal() && change.before().is_some() && is_off(change.before()) => false,
+        _ => change.effect() == Effect::Restart,
+    }
+}
+
+fn note(
+    change: &FieldChange,
+    prior: &Vm,
+    destroys: bool,
+    keeps_running: bool,
+) -> Option<&'static str> {
+    let path = change.path();
+    let addresses = [
+        Vm::NICS.field(Nic::IPV4).into(),
+        Vm::NICS.field(Nic::GATEWAY).into(),
+        Vm::NICS.field(Nic::IPV6).into(),
+        Vm::NICS.field(Nic::GATEWAY6).into(),
+    ];
+    let datastores =
+        [Vm::DISKS.field(Disk::DATASTORE).into(), Vm::EFI_DISK.field(EfiDisk::DATASTORE).into()];
+    Some(match () {
+        () if destroys => "its data is destroyed",
+        () if removes_data(change) => "detached: its data stays, as an unused disk",
+        () if is_any(path, datastores) => "moves the disk",
+        () if path.is(Vm::NODE) && keeps_running => "migrates the VM while it runs",
+        () if path.is(Vm::NODE) => "migrates the VM",
+        () if path.is(Vm::TEMPLATE) && change.after().is_some_and(|it| it == true) => {
+            "cannot be undone"
+        }
+        () if path.is(Vm::STARTED) && prior.started == Some(true) => "shuts the guest down",
+        () if path.is(Vm::CDROMS.field(Cdrom::ISO)) && change.is_removal() => "ejects it",
+        () if keeps_running && (path.is_within(Vm::CLOUD_INIT) || is_any(path, addresses)) => {
+            AT_NEXT_START
+        }
+        () if keeps_running && path.is(Vm::NAME) && prior.cloud_init_slot.is_some() => {
+            AT_NEXT_START
+        }
+        () => return None,
+    })
+}
+
+/// Whether the stack has a say in Proxmox's option `key`. It restarts for no one else's change.
+fn is_declared(key: &str, planned: &VmPlan, prior: &Vm) -> bool {
+    let is_key = |slot: &iac_core::Planned<String>| slot.known().is_some_and(|slot| slot == key);
+    match key {
+        "cores" => !planned.cores.is_unset(),
+        "sockets" => !planned.sockets.is_unset(),
+        "cpu" => !planned.cpu_type.is_unset(),
+        "memory" => !planned.memory.is_unset(),
+        "balloon" => !planned.balloon.is_unset(),
+        "bios" => !planned.bios.is_unset(),
+        "machine" => !planned.machine.is_unset(),
+        "ostype" => !planned.os_type.is_unset(),
+        "scsihw" => !planned.scsi_controller.is_unset(),
+        "boot" => !planned.boot_order.is_unset(),
+        "hotplug" => !planned.hotplug.is_unset(),
+        "agent" => !planned.agent.is_unset(),
+        EFI_DISK => planned.efi_disk.is_some(),
+        _ => {
+            let index = key.strip_prefix("net").and_then(|index| index.parse().ok());
+            let uses_cloud_init = planned.cloud_init.is_some()
+                || planned.nics.iter().any(|nic| !nic.ipv4.is_unset() || !nic.ipv6.is_unset());
+            planned.disks.iter().any(|disk| is_key(&disk.slot))
+                || planned.cdroms.iter().any(|cdrom| is_key(&cdrom.slot))
+                || planned.nics.iter().any(|nic| index.is_some_and(|it| nic.index == Known(it)))
+                || (uses_cloud_init && prior.cloud_init_slot.as_deref() == Some(key))
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! What a plan says about a VM.
+
+mod cluster;
+mod defaults;
+mod devices;
+mod effects;
+mod fit;
+mod network;
+mod outputs;
+mod settings;
+mod ssh_keys;
+
+pub(super) use cluster::{check_against_cluster, require_room_for_image};
+use iac_core::backend::Review;
+
+use crate::{Vm, VmPlan};
+
+type VmReview<'a> = Review<'a, Vm>;
+
+/// Everything that can be said without the cluster.
+pub(super) fn review_declaration(planned: &VmPlan, review: &mut VmReview<'_>) {
+    settings::validate(planned, review);
+    devices::validate(planned, review);
+    network::validate(planned, review);
+    let is_started = defaults::fill_in(planned, review);
+    if !is_new_clone(planned, review) {
+        fit::validate(planned, review.prior(), is_started, review);
+    }
+    outputs::foresee(planned, is_started, review);
+    if let Some(prior) = review.prior() {
+        effects::explain(planned, prior, is_started, review);
+    }
+}
+
+/// Whether the VM starts from options that only the cluster can tell.
+fn is_new_clone(planned: &VmPlan, review: &VmReview<'_>) -> bool {
+    review.prior().is_none() && !planned.clone_of.is_unset()
+}

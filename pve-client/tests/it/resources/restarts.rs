@@ -1,0 +1,116 @@
+//! Changes that a running guest does not take.
+
+use iac_core::prelude::*;
+use iac_sim::pve;
+use pve_client::{
+    Bios, Cdrom, Disk, DiskCache, EfiDisk, Hotplug, Nic, NicModel, OsType, ScsiController,
+    VmBuilder,
+};
+
+use super::lab::*;
+
+#[test]
+fn more_cores_are_in_effect_after_apply() {
+    let lab = Lab::new();
+    lab.apply(&only(web().cores(2)));
+    assert_says(lab.apply(&only(web().cores(4))), &["2 -> 4", "restart"]);
+    let vm = lab.web();
+    assert_eq!((vm.option("cores"), vm.running, vm.starts), (Some("4"), true, 2));
+    assert!(vm.pending.is_empty());
+}
+
+#[test]
+fn where_restarts_are_forbidden_every_plan_says_so_until_there_is_one() {
+    let lab = Lab::new();
+    lab.apply(&only(web().cores(2)));
+    let patient = only(web().cores(4).allow_restart(false));
+    assert!(!lab.plan(&patient).resource(WEB).unwrap().restarts());
+    assert_says(lab.apply(&patient), &["waits for a reboot"]);
+    assert_eq!((lab.web().option("cores"), lab.web().starts), (Some("2"), 1));
+    for _ in 0..2 {
+        assert_says(lab.apply(&patient), &["waiting for a reboot", "cores"]);
+    }
+
+    let willing = only(web().cores(4));
+    assert!(lab.plan(&willing).resource(WEB).unwrap().restarts());
+    lab.apply(&willing);
+    assert_eq!((lab.web().option("cores"), lab.web().starts), (Some("4"), 2));
+    assert!(lab.plan(&willing).warnings().is_empty());
+}
+
+#[test]
+fn someone_elses_pending_change_causes_no_restart() {
+    let lab = Lab::new();
+    lab.apply(&only(web()));
+    lab.sim.set_option(lab.web().vmid, "vga", "qxl").unwrap();
+    assert_says(lab.apply(&only(web().description("new"))), &["waiting for a reboot", "vga"]);
+    assert_eq!(lab.web().starts, 1);
+}
+
+#[test]
+fn a_stopped_vm_is_not_restarted() {
+    let lab = Lab::new();
+    lab.apply(&only(web().started(false)));
+    let larger = only(web().started(false).cores(4));
+    assert!(!lab.plan(&larger).resource(WEB).unwrap().restarts());
+    lab.apply(&larger);
+    assert_eq!((lab.web().option("cores"), lab.web().starts), (Some("4"), 0));
+}
+
+/// The simulator decides what stays pending, so this sets the plan's forecast against it.
+#[test]
+fn the_plan_shows_a_restart_exactly_where_one_is_needed() {
+    let lab = Lab::with(pve::Config::default().bridges(["vmbr0", "dmz"]).log_to_env_dir());
+    lab.sim.put_file("pve1", "local:iso/a.iso", "").unwrap();
+    let nic = || Nic::bridge("vmbr0");
+    let base = || bare().memory(GiB(2)).boot_order(["scsi0"]);
+    let with = |disk, nic| base().disk(disk).nic(nic);
+    let plain = || with(disk(0, 8), nic());
+    let second =
+        |disk: pve_client::DiskBuilder| plain().disk(disk.datastore("local-lvm").size(GiB(1)));
+    let cold = || Vec::<Hotplug>::new();
+    let changes: Vec<(VmBuilder, VmBuilder, bool)> = vec![
+        (plain(), plain().description("a").tags(["b"]).on_boot(true), false),
+        (plain(), plain().sockets(2), true),
+        (plain(), plain().cpu_type("host"), true),
+        (plain(), plain().memory(GiB(4)), true),
+        (plain().hotplug(["memory"]), plain().hotplug(["memory"]).memory(GiB(4)), false),
+        (plain(), plain().hotplug(["memory", "disk"]), true),
+        (plain(), plain().hotplug(["disk"]), false),
+        (plain().balloon(GiB(1)), plain().balloon(MiB(512)), false),
+        (plain().balloon(GiB(1)), plain().balloon(MiB(0)), true),
+        (plain(), plain().bios(Bios::Ovmf), true),
+        (plain(), plain().efi_disk(EfiDisk::builder().datastore("local-lvm")), true),
+        (plain(), plain().machine("q35"), true),
+        (plain(), plain().os_type(OsType::Linux), true),
+        (plain(), plain().scsi_controller(ScsiController::VirtioScsiPci), true),
+        (plain(), plain().boot_order(["net0", "scsi0"]), true),
+        (plain(), plain().agent(true), true),
+        (plain(), plain().agent(false), false),
+        (plain().agent(false), plain(), false),
+        (plain(), second(Disk::scsi(1)), false),
+        (plain(), second(Disk::sata(1)), true),
+        (plain().hotplug(cold()), second(Disk::scsi(1)).hotplug(cold()), true),
+        (plain(), with(disk(0, 9).backup(false), nic()), false),
+        (plain(), with(disk(0, 8).ssd(true), nic()), true),
+        (plain(), with(disk(0, 8).discard(true), nic()), true),
+        (plain(), with(disk(0, 8).iothread(true), nic()), true),
+        (plain(), with(disk(0, 8).cache(DiskCache::Unsafe), nic()), true),
+        (plain(), plain().cdrom(Cdrom::builder()), true),
+        (plain().cdrom(Cdrom::builder()), plain().cdrom(Cdrom::iso("local:iso/a.iso")), false),
+        (plain(), with(disk(0, 8), Nic::bridge("dmz").vlan(5).firewall(true)), false),
+        (plain(), with(disk(0, 8), nic().model(NicModel::Vmxnet3).mtu(1400)), false),
+        (plain().hotplug(cold()), with(disk(0, 8), nic().mtu(1400)).hotplug(cold()), true),
+        (plain().hotplug(cold()), plain().nic(nic()).hotplug(cold()), true),
+        (plain(), with(disk(0, 8), nic().ipv4("dhcp")), true),
+    ];
+    for (before, after, restarts) in changes {
+        lab.apply(&only(before));
+        let plan = lab.plan(&only(after.clone()));
+        assert_eq!(plan.changes().any(|it| it.restarts()), restarts, "{plan}");
+        lab.apply(&only(after));
+        let vm = lab.web();
+        assert_eq!((vm.starts > 1, vm.pending.len()), (restarts, 0), "{plan}\n{vm:?}");
+        lab.try_destroy().unwrap();
+    }
+}
