@@ -90,7 +90,8 @@ pub(super) async fn against_cluster(
         api.facts.declare_file(volume.clone(), planned.node.known().cloned());
     }
     if let Some(prior) = review.prior() {
-        if planned.overwrite != Known(false) {
+        let is_replaced = review.changes().iter().any(|change| change.effect() == Effect::Replace);
+        if planned.overwrite != Known(false) && !is_replaced {
             renew_if_stale(planned, prior, review, api).await;
         }
         return Ok(());

@@ -101,7 +101,7 @@ fn overwrite_follows_a_changed_size() {
     lab.sim.set_remote(URL, Remote::NotFound);
     let plan = lab.plan(&only(image()));
     assert!(plan.is_empty());
-    assert_says(plan, &["cannot tell whether the URL has changed", "404"]);
+    assert_says(&plan.warnings()[0], &["cannot tell whether the URL has changed", "404"]);
 }
 
 #[test]

@@ -64,7 +64,9 @@ fn the_last_address_stays_while_the_agent_is_silent() {
 #[test]
 fn a_missing_permission_ends_the_wait_at_once() {
     let lab = Lab::new();
-    lab.sim.deny("/vms", "VM.GuestAgent.Audit").unwrap();
+    for privilege in ["VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted"] {
+        lab.sim.deny("/vms", privilege).unwrap();
+    }
     let (outcome, requests) = lab.requests(|| lab.try_apply(&asking(leased())));
     assert_says(outcome.unwrap_err(), &["VM.GuestAgent", "is in state"]);
     // The second is asked while the VM is put in state.
