@@ -14,7 +14,7 @@ use pve_client::{Proxmox, cloud_images};
 fn images(s: &Scope, path: &str) -> Result<()> {
     s.provider(Proxmox::from_env());
 
-    let config = inputs::read::<cloud_images::Config>(path)?.report_to(s);
+    let config: cloud_images::Config = inputs::read(path)?;
     let files = cloud_images::declare(&s.module("cloud_images"), &config);
 
     s.output("downloaded_image_files", files.list(|file| file.file_name()));
