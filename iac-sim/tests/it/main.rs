@@ -4,3 +4,4 @@ mod binary;
 mod pve;
 mod tofu;
 mod vcd;
+mod vra;

@@ -26,18 +26,23 @@ pub const POLICY_ROUTES: &[Route] = &[
     route("DELETE", "policies/{uuid}", BrokerAdministrator, delete_policy),
 ];
 
+/// The `type` of a source and of an item. The two APIs spell them differently.
+const ENTITLEMENT_TYPES: [&str; 2] = ["CatalogSourceIdentifier", "CatalogItemIdentifier"];
+const POLICY_TYPES: [&str; 2] = ["CATALOG_SOURCE_IDENTIFIER", "CATALOG_ITEM_IDENTIFIER"];
+
 #[derive(Deserialize)]
-#[serde(tag = "type")]
-enum Shared {
-    CatalogSourceIdentifier { id: String },
-    CatalogItemIdentifier { id: String },
+struct Shared {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
 }
 
 impl Shared {
-    fn existing_id(&self, state: &State) -> Result<&str> {
-        match self {
-            Self::CatalogSourceIdentifier { id } => state.catalog.sources.get(id).map(|_| &**id),
-            Self::CatalogItemIdentifier { id } => state.catalog.items.get(id).map(|_| &**id),
+    fn check(&self, state: &State, [source, item]: [&str; 2]) -> Result<()> {
+        match &self.kind {
+            kind if kind == source => state.catalog.sources.get(&self.id).map(drop),
+            kind if kind == item => state.catalog.items.get(&self.id).map(drop),
+            kind => Err(bad_request(format!("Type '{kind}' is neither {source} nor {item}"))),
         }
     }
 }
@@ -74,7 +79,8 @@ fn create_entitlement(call: &Call, state: &mut State) -> Result<Reply> {
     }
     let body: Body = call.body()?;
     state.projects.get(&body.project_id)?;
-    let (id, is_new) = state.entitle(&body.project_id, body.definition.existing_id(state)?);
+    body.definition.check(state, ENTITLEMENT_TYPES)?;
+    let (id, is_new) = state.entitle(&body.project_id, &body.definition.id);
     reply(
         if is_new { 201 } else { 200 },
         show_entitlement(state, state.catalog.entitlements.get(&id)?),
@@ -129,7 +135,7 @@ fn check_definition(state: &State, definition: &Value) -> Result<()> {
         }
         items
             .iter()
-            .try_for_each(|item| item.existing_id(state).map(drop))
+            .try_for_each(|item| item.check(state, POLICY_TYPES))
             .map_err(ApiError::in_body)?;
     }
     Ok(())
