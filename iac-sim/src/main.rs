@@ -80,6 +80,7 @@ fn run(matches: &ArgMatches) -> Result<u8, Box<dyn Error>> {
     }
     serve!(pve);
     serve!(vcd);
+    serve!(vra);
     layouts.check_all_taken()?;
 
     let mut words = matches.get_many::<OsString>("COMMAND").into_iter().flatten();

@@ -38,7 +38,7 @@ fn the_command_gets_the_simulators_variables_and_no_others() {
     };
     assert_eq!(names("PROXMOX_VE_"), ["API_TOKEN", "ENDPOINT", "INSECURE"]);
     assert_eq!(names("VCD_"), ["ALLOW_UNVERIFIED_SSL", "ORG", "PASSWORD", "URL", "USER", "VDC"]);
-    assert!(!names("VRA_").contains(&"ACCESS_TOKEN"));
+    assert_eq!(names("VRA_"), ["INSECURE", "REFRESH_TOKEN", "URL"]);
 }
 
 #[test]

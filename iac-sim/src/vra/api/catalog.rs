@@ -174,6 +174,7 @@ fn show_source(state: &State, source: &Source) -> Value {
         "description": source.description,
         "typeId": BLUEPRINT_TYPE,
         "config": {"sourceProjectId": source.project_id},
+        "projectId": source.project_id,
         "global": false,
         "itemsFound": items,
         "itemsImported": items,

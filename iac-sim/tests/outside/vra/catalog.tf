@@ -62,6 +62,11 @@ resource "vra_content_sharing_policy" "lab" {
   name             = "linux for the lab"
   project_id       = vra_project.lab.id
   catalog_item_ids = [data.vra_catalog_item.linux.id]
+  entitlement_type = "USER"
+
+  principals {
+    type = "PROJECT"
+  }
 }
 
 resource "vra_deployment" "web" {
