@@ -12,6 +12,9 @@ use crate::vra::wire::error::{Result, bad_request};
 use crate::vra::wire::{compact, new_id, plain_text};
 
 const MOST_RESOURCES: usize = 2000;
+/// Resources can copy each other's properties, which could otherwise double at every step.
+const MOST_BYTES: usize = 16 << 20;
+const DEEPEST: usize = 64;
 /// A change to one of these makes a new resource. Any other is made in place.
 const RECREATING: [&str; 6] =
     ["image", "imageRef", "cloudConfig", "customizationSpec", "constraints", "networkType"];
@@ -34,6 +37,7 @@ struct Planner<'a> {
     deployment: &'a Deployment,
     scope: Value,
     machines_made: u32,
+    bytes: usize,
     changes: Vec<Change>,
 }
 
@@ -55,8 +59,14 @@ impl State {
             },
         });
         let machines_made = self.machines_made;
-        let mut planner =
-            Planner { state: self, deployment, scope, machines_made, changes: Vec::new() };
+        let mut planner = Planner {
+            state: self,
+            deployment,
+            scope,
+            machines_made,
+            bytes: 0,
+            changes: Vec::new(),
+        };
         for declaration in &order.template.resources {
             let name = &declaration.name;
             planner
@@ -101,6 +111,7 @@ impl Planner<'_> {
         for index in 0..count.unwrap_or(1) {
             self.scope["count"] = json!({"index": index});
             let declared = compact(evaluate(&properties, &self.scope)?);
+            self.check_size(&declared)?;
             let name = self.instance_name(&declaration.name, count, index);
             let change = self.change(declaration, index, name, declared);
             instances.extend(change.new.as_ref().map(Resource::properties));
@@ -108,6 +119,20 @@ impl Planner<'_> {
         }
         self.scope["resource"][&declaration.name] =
             if count.is_some() { instances.into() } else { instances.pop().into() };
+        Ok(())
+    }
+
+    fn check_size(&mut self, declared: &Value) -> std::result::Result<(), String> {
+        if depth(declared) > DEEPEST {
+            return Err(format!("Properties cannot be nested more than {DEEPEST} deep"));
+        }
+        self.bytes += declared.to_string().len();
+        if self.bytes > MOST_BYTES {
+            return Err(format!(
+                "A deployment's properties cannot exceed {} MiB",
+                MOST_BYTES >> 20
+            ));
+        }
         Ok(())
     }
 
@@ -174,5 +199,13 @@ impl Planner<'_> {
         let number = self.machines_made;
         self.machines_made += 1;
         (format!("{stem}-{:03}", number + 1), Some(Guest::new(number, declared)))
+    }
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
+        _ => 0,
     }
 }

@@ -91,6 +91,8 @@ fn invalid_content_is_saved_and_says_what_is_wrong() {
     let machine = |rest: &str| format!("resources:\n  vm:\n    type: Cloud.Machine\n    {rest}");
     let cases = [
         ("a: [".to_owned(), "Failed to parse the blueprint"),
+        ("- ".repeat(50_000), "Failed to parse the blueprint"),
+        ("[".repeat(50_000), "Failed to parse the blueprint"),
         ("a: 1\na: 2".to_owned(), "duplicate"),
         ("formatVersion: 7".to_owned(), "Format version '7' is not supported"),
         ("inputs: {n: {type: int}}".to_owned(), "Type 'int' is not one of"),

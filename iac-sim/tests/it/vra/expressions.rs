@@ -76,3 +76,20 @@ fn a_count_is_a_whole_number_within_the_limit() {
         assert!(error.to_string().contains(message), "{error}");
     }
 }
+
+#[test]
+fn properties_that_grow_from_resource_to_resource_are_refused() {
+    let sim = Simulator::start(Config::default()).unwrap();
+    for (step, message) in [("X + X", "cannot exceed 16 MiB"), ("[[X]]", "more than 64 deep")] {
+        let mut resources = json!({"r0": {"type": "Custom.Step", "properties": {"a": "text"}}});
+        for number in 1..80 {
+            let a = format!("${{{}}}", step.replace('X', &format!("resource.r{}.a", number - 1)));
+            resources[format!("r{number}")] =
+                json!({"type": "Custom.Step", "properties": {"a": a}});
+        }
+        let content = json!({"resources": resources}).to_string();
+        let id = sim.create_blueprint("platform", "chain", &content).unwrap();
+        let error = sim.deploy_blueprint("platform", &id, None, "chain", Value::Null).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+}
