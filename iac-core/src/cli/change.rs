@@ -94,7 +94,6 @@ async fn review(
     progress.clear();
     let plan = plan?;
     console.answer(plan.render(console.colour))?;
-    console.report(plan.warnings());
     if !options.applies || options.auto_approve || plan.is_empty() {
         return Ok(plan);
     }

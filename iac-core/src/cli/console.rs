@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
-use crate::render::{Page, Tone};
+use crate::render::{Page, Tone, folded};
 use crate::{Context, Diagnostic, Result};
 
 #[derive(Clone, Copy)]
@@ -46,7 +46,7 @@ impl Console {
 
     /// As in Terraform, errors go to standard error and warnings to standard output.
     pub(super) fn report(self, diagnostics: &[Diagnostic]) {
-        for diagnostic in &super::repeats::folded(diagnostics) {
+        for diagnostic in &folded(diagnostics) {
             if diagnostic.is_error() {
                 let title = Page::new(self.error_colour).paint(Tone::Removed, "Error:");
                 let _ = writeln!(io::stderr(), "\n{title} {diagnostic}");
@@ -57,7 +57,9 @@ impl Console {
     }
 
     pub(super) fn warning(self, diagnostic: &Diagnostic) -> String {
-        format!("\n{} {diagnostic}\n", self.paint(Tone::Changed, "Warning:"))
+        let mut page = Page::new(self.colour);
+        page.warning(diagnostic);
+        page.finish()
     }
 
     /// Reads one line. A secret is not echoed.

@@ -5,7 +5,6 @@ mod change;
 mod console;
 mod inspect;
 mod progress;
-mod repeats;
 
 use std::process::ExitCode;
 

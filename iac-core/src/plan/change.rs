@@ -7,6 +7,7 @@ use super::{Existing, Identity};
 use crate::backend::{Resource, Schema};
 use crate::data::{BlockSpec, Data, FieldSet, flags};
 use crate::state::ObjectId;
+use crate::text::listed;
 use crate::{Address, Effect, FieldChange, FieldPath};
 
 /// What happens to an object.
@@ -70,10 +71,29 @@ pub enum Reason {
     Unfinished,
 }
 
+impl Reason {
+    /// The words for `reasons`, with all the fields in one clause.
+    pub(crate) fn clauses(reasons: &[Self]) -> Vec<String> {
+        let (mut fields, mut clauses) = (Vec::new(), Vec::new());
+        for reason in reasons {
+            match reason {
+                Self::Field(path) => fields.push(path.to_string()),
+                other => clauses.push(other.to_string()),
+            }
+        }
+        if !fields.is_empty() {
+            clauses.push(format!("{} {FIXED}", listed(fields)));
+        }
+        clauses
+    }
+}
+
+const FIXED: &str = "cannot change in place";
+
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Field(path) => write!(f, "{path} cannot change in place"),
+            Self::Field(path) => write!(f, "{path} {FIXED}"),
             Self::Triggered => f.write_str("what replace_triggered_by watches changes"),
             Self::Parent(parent) => write!(f, "{parent}, which holds it, is made anew"),
             Self::OtherPlatform => f.write_str("its provider is now another"),

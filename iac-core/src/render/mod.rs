@@ -2,12 +2,15 @@
 
 mod page;
 mod plan;
+mod repeats;
 #[cfg(feature = "cli")]
 mod state;
 mod values;
 
 #[cfg(feature = "cli")]
 pub(crate) use page::{Page, Tone};
+#[cfg(feature = "cli")]
+pub(crate) use repeats::folded;
 #[cfg(feature = "cli")]
 pub(crate) use state::{outputs, state};
 #[cfg(feature = "cli")]

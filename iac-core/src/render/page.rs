@@ -4,6 +4,8 @@ use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::Diagnostic;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tone {
     Plain,
@@ -60,8 +62,18 @@ impl Page {
         let _ = writeln!(self.text, "{text}");
     }
 
+    /// Adds to the end of the last line.
+    pub(crate) fn extend_line(&mut self, end: char) {
+        self.text.pop();
+        self.line(end);
+    }
+
     pub(crate) fn toned(&mut self, tone: Tone, text: impl Display) {
         self.line(self.paint(tone, text));
+    }
+
+    pub(crate) fn warning(&mut self, warning: &Diagnostic) {
+        self.line(format_args!("\n{} {warning}", self.paint(Tone::Changed, "Warning:")));
     }
 
     /// A line whose text starts at column `indent`, with its sign in the margin before.

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use super::page::{Page, Tone};
+use super::repeats::folded;
 use super::values::{Shown, label, width, write_change, write_entries};
 use crate::data::{Data, Step, flags};
-use crate::text::printable;
+use crate::text::{listed, printable};
 use crate::{
     Action, Address, Change, Drift, Effect, FieldChange, OutputChange, Plan, Reason, Summary,
 };
@@ -25,7 +26,7 @@ const SIGNS: [(Action, &str, &str); 7] = [
 ];
 
 impl Plan {
-    /// The plan as the command line prints it, with ANSI colours if `colour`.
+    /// The plan and its warnings as the command line prints them, with ANSI colours if `colour`.
     pub fn render(&self, colour: bool) -> String {
         let mut page = Page::new(colour);
         write_drift(&mut page, &self.drift);
@@ -45,6 +46,7 @@ impl Plan {
             write_summary(&mut page, self.summary());
         }
         write_outputs(&mut page, &self.outputs, changes.is_empty());
+        folded(&self.warnings).iter().for_each(|warning| page.warning(warning));
         write_recap(&mut page, &changes);
         page.finish()
     }
@@ -97,8 +99,7 @@ fn open_block(page: &mut Page, sign: &str, address: &Address) {
 }
 
 fn because(reasons: &[Reason]) -> Option<String> {
-    let reasons: Vec<String> = reasons.iter().map(Reason::to_string).collect();
-    (!reasons.is_empty()).then(|| format!("because {}", reasons.join(" and ")))
+    (!reasons.is_empty()).then(|| format!("because {}", listed(Reason::clauses(reasons))))
 }
 
 fn write_resource(page: &mut Page, change: &Change) {

@@ -158,7 +158,10 @@ pub(super) fn write_value(
             text.lines().for_each(|line| page.signed(indent + step, "", printable(line)))
         }
         Shown::List(items) => {
-            items.iter().for_each(|item| write_value(page, indent + step, sign, "", item, ""))
+            for item in items {
+                write_value(page, indent + step, sign, "", item, "");
+                page.extend_line(',');
+            }
         }
         Shown::Map(entries) => write_entries(page, indent + step, sign, entries),
         Shown::Absent | Shown::Word(_) => {}
@@ -208,9 +211,8 @@ pub(super) fn write_change(
         }
         (Shown::Map(old), Shown::Map(new), _) => nested(&|page| write_map(page, inner, old, new)),
         (Shown::List(old), Shown::List(new), _) => nested(&|page| {
-            let lines = |items: &[Shown]| {
-                items.iter().map(|item| render(item, "") + "\n").collect::<String>()
-            };
+            let lines =
+                |items: &[Shown]| items.iter().map(|item| render(item) + ",\n").collect::<String>();
             write_lines(page, inner, &lines(old), &lines(new));
         }),
         _ => {
@@ -278,14 +280,14 @@ fn hidden(page: &mut Page, indent: usize, count: usize, one: &str, many: &str) {
     }
 }
 
-fn render(value: &Shown, label: &str) -> String {
+fn render(value: &Shown) -> String {
     let mut page = Page::new(false);
-    write_value(&mut page, 0, "", label, value, "");
+    write_value(&mut page, 0, "", "", value, "");
     page.finish().trim_end().to_owned()
 }
 
 /// A value as `output NAME` prints it.
 #[cfg(feature = "cli")]
 pub(crate) fn literal(json: &Json) -> String {
-    render(&Shown::of_json(json), "")
+    render(&Shown::of_json(json))
 }

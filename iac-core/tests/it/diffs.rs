@@ -146,3 +146,17 @@ async fn text_that_looks_like_a_digest_is_still_text() {
     .await;
     assert_eq!(site.cloud.server("web").description.unwrap(), "iac-digest:1:a:b");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_number_is_the_same_however_it_is_written() {
+    let stack = |text: &'static str| {
+        move |s: &Scope| {
+            let input: serde_json::Value = serde_json::from_str(text)?;
+            s.resource("data", TerraformData::builder().input(input));
+            Ok(())
+        }
+    };
+    let site = Site::with(stack(r#"{"a": 30, "b": 1.50, "c": 9007199254740993}"#)).await;
+    assert!(site.plan(stack(r#"{"c": 9007199254740993, "b": 1.5, "a": 30.0}"#)).await.is_empty());
+    assert!(!site.plan(stack(r#"{"a": 30, "b": 1.5, "c": 9007199254740992}"#)).await.is_empty());
+}

@@ -89,3 +89,39 @@ async fn colours_are_terraforms_and_change_no_text() {
     let plain = pieces.fold(start, |text, piece| text + piece.split_once('m').unwrap().1);
     assert_eq!(plain, plan.to_string());
 }
+
+#[tokio::test(start_paused = true)]
+async fn warnings_and_several_causes_are_in_the_text() {
+    let site = Site::with(only(server("web"))).await;
+    let plan =
+        site.plan(only(server("web").image("rocky").zone("island").description("odd"))).await;
+    assert_has(
+        plan,
+        &["(because image and zone cannot change in place)", "\nWarning: \"odd\" is odd\n"],
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_list_has_a_line_for_each_item() {
+    let stack = |count: u32| {
+        move |s: &Scope| {
+            s.output("ports", (1000..1000 + count).collect::<Vec<_>>());
+            Ok(())
+        }
+    };
+    assert_has(
+        Site::new().plan(stack(20)).await,
+        &["  + ports = [\n      + 1000,\n      + 1001,\n"],
+    );
+    assert_text(
+        Site::with(stack(20)).await.plan(stack(21)).await,
+        "Changes to Outputs:
+  ~ ports = [
+        # (18 unchanged lines hidden)
+        1018,
+        1019,
+      + 1020,
+    ]
+",
+    );
+}

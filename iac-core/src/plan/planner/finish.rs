@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Planner;
 use crate::plan::{Action, Change, Drift, Existing, Identity, Plan, Reason, outputs};
 use crate::state::ObjectId;
+use crate::text::listed;
 use crate::{Address, Diagnostic, Effect, Error, Result};
 
 impl Planner {
@@ -157,18 +158,15 @@ fn removal(id: &ObjectId, existing: &Arc<Existing>, is_destroy: bool) -> Change 
 
 pub(super) fn protected(change: &Change) -> Diagnostic {
     let lost = change.fields.iter().filter(|field| field.effect == Effect::Destructive);
-    let mut causes: Vec<String> = change.reasons.iter().map(Reason::to_string).collect();
+    let mut causes = Reason::clauses(&change.reasons);
     causes.extend(lost.map(|field| format!("{} would lose its data", field.path)));
     let harm = match change.action {
         Action::Delete => "destroy it",
         Action::Update => "destroy data in it",
         _ => "replace it",
     };
-    let because = if causes.is_empty() {
-        String::new()
-    } else {
-        format!(", because {}", causes.join(" and "))
-    };
+    let because =
+        if causes.is_empty() { String::new() } else { format!(", because {}", listed(causes)) };
     let remedy = if change.reasons.contains(&Reason::Undeclared) {
         "To destroy it, declare it again without `prevent_destroy`, apply, and then remove it. \
          To keep it but stop managing it, use `forget`."

@@ -7,7 +7,7 @@ use crate::Diagnostic;
 const MOST_ADDRESSES_LISTED: usize = 5;
 
 /// One mistake in a `for_each`, or one node that is down, would otherwise fill many screens.
-pub(super) fn folded(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
+pub(crate) fn folded(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
     let mut groups: IndexMap<_, (&Diagnostic, Vec<&str>)> = IndexMap::new();
     for one in diagnostics {
         let news = (one.severity(), one.summary(), one.detail(), one.field(), one.location());
