@@ -10,7 +10,7 @@ use crate::execute::{self, Applied};
 use crate::read::{self, Stack};
 use crate::state::{ObjectId, Record, State};
 use crate::store::{Lease, LocalStore, LockInfo, Store, Stored};
-use crate::{Address, Error, Event, Interrupt, Plan, Result, Scope, Secret};
+use crate::{Address, Diagnostic, Error, Event, Interrupt, Plan, Result, Scope, Secret};
 
 const DEFAULT_PARALLELISM: usize = 10;
 
@@ -225,7 +225,7 @@ impl Locked<'_> {
 
     async fn read(&self, is_destroy: bool) -> Result<Plan> {
         let engine = self.engine;
-        let plan = read::plan(&read::Request {
+        let mut plan = read::plan(&read::Request {
             stack: &*engine.stack,
             state: self.state.clone(),
             is_destroy,
@@ -235,6 +235,14 @@ impl Locked<'_> {
             listeners: &engine.listeners,
         })
         .await?;
+        // A truncated or deleted state file reads as none, and the plan would create everything.
+        if self.state.serial == 0
+            && let Some(way_back) = engine.store.way_back()
+        {
+            let warning =
+                Diagnostic::warning(format!("{} holds no state, but once did", engine.store));
+            plan.warnings.push(warning.with_detail(way_back));
+        }
         execute::check_order(&plan).map(|()| plan)
     }
 

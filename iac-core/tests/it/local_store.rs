@@ -159,3 +159,14 @@ async fn a_missing_folder_is_named() {
     let engine = folder.engine(1).store(LocalStore::new(folder.0.path().join("missing/state")));
     assert_has(engine.plan().await.unwrap_err(), &["cannot lock", "missing/state"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_emptied_state_is_none_but_the_plan_points_to_the_backup() {
+    let folder = Folder::new();
+    folder.apply(1).await.unwrap();
+    folder.apply(2).await.unwrap();
+    fs::write(folder.path(""), "").unwrap();
+    folder.1.cloud.world().servers.clear();
+    let plan = folder.engine(2).plan().await.unwrap();
+    assert_has(plan, &["1 to add", "holds no state, but once did", "terraform.tfstate.backup"]);
+}

@@ -102,6 +102,7 @@ async fn a_damaged_or_newer_state_is_refused_by_name() {
         ("\"resources\"", "\"Resources\"", "missing field `resources`"),
         ("\"serial\": 2", "\"serial\": 18446744073709551615", "serial is too large"),
         ("\"name\": \"web\"", "\"name\": \"w\\u001b\"", "is not a resource's address"),
+        ("\"managed\"", "\"Managed\"", "the `mode` of module.net.cloud_network.lan"),
         ("\"index_key\": 0", "\"index_key\": -1", "`index_key`"),
         ("\"cores\": 1", "\"cores\": \"many\"", "Server.cores"),
         (

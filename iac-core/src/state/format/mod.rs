@@ -138,12 +138,14 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
         state.foreign.push(Foreign { text: text.to_owned(), provider, instances });
         return Ok(());
     };
+    if entry.mode != "managed" {
+        return Err(format!("it is damaged: the `mode` of {whole} is not \"managed\"").into());
+    }
     // Parsing also gives a module's keys the spelling that declared addresses have.
-    let parsed = whole.as_str().parse::<Address>().ok().filter(|parsed| {
-        entry.mode == "managed" && !parsed.is_data() && parsed.name() == entry.name
-    });
-    let whole =
-        parsed.context(format_args!("it is damaged: {whole} is not a resource's address"))?;
+    let parsed = whole.as_str().parse::<Address>().ok();
+    let parsed = parsed.filter(|parsed| !parsed.is_data() && parsed.name() == entry.name);
+    let whole = parsed
+        .context(format_args!("it is damaged: {:?} is not a resource's address", whole.as_str()))?;
     let provider: Arc<str> = own.replacen("\"]", "", 1).into();
     for instance in parse_part::<Vec<Instance<'_>>>(file, entry.instances)? {
         let address = whole.with_key(instance.key().context(&whole)?);
