@@ -69,7 +69,7 @@ impl Simulator {
         &self.vdc
     }
 
-    /// `iac`, an organization administrator.
+    /// `iac`, an administrator of the organization. There is no system administrator.
     pub fn username(&self) -> &str {
         USER
     }

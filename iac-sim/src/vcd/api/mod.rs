@@ -11,11 +11,10 @@ mod records;
 mod vapp;
 mod vm;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use regex_lite::Regex;
 use serde_json::Value;
 
 use super::Quirk;
@@ -24,6 +23,7 @@ use super::model::task::Started;
 use super::view::View;
 use super::wire::error::{ApiError, Result};
 use super::wire::read::{self, Node};
+use super::wire::redact::redact;
 use super::wire::urn;
 use super::wire::version::Version;
 use super::wire::write::{Element, media_type};
@@ -91,16 +91,7 @@ impl Platform for World {
     }
 
     fn redact(text: &str) -> String {
-        static SECRETS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-            let in_xml = r"(<(?:\w+:)?(?:Admin|DomainUser)Password(?:\s[^>/]*)?>)(?:<!\[CDATA\[.*?\]\]>|[^<])+";
-            Regex::new(&format!(r#"{in_xml}|(_token=)[^&\s<]+|(_token":")[^"]+"#)).ok()
-        });
-        // The regular expression is slow on a large vApp, which seldom has a password.
-        let marks = ["Password>", "Password ", "_token"];
-        match SECRETS.as_ref().filter(|_| marks.iter().any(|mark| text.contains(mark))) {
-            Some(secrets) => secrets.replace_all(text, "${1}${2}${3}REDACTED").into_owned(),
-            None => text.to_owned(),
-        }
+        redact(text)
     }
 }
 
@@ -155,10 +146,11 @@ impl Call<'_> {
             ["query"] => return self.query(&self.param("type").unwrap_or_default()),
             [package, "query"] => return self.packaged_query(package),
             ["entity", id] => return self.only("GET").and_then(|()| self.resolve(id)),
-            ["admin", collection @ ("network" | "catalog" | "org"), segment, rest @ ..] => {
-                return self.admin(collection, segment, rest);
+            ["admin", kind @ ("org" | "vdc" | "catalog"), id] => {
+                return self.admin(&urn::of(kind, id));
             }
-            [collection, segment, rest @ ..] => (*collection, *segment, rest),
+            ["admin", collection @ ("network" | "catalog"), segment, rest @ ..]
+            | [collection, segment, rest @ ..] => (*collection, *segment, rest),
             _ => return Err(ApiError::unknown_path()),
         };
         let id = &urn::from_path(collection, segment).ok_or_else(ApiError::unknown_path)?;
@@ -167,6 +159,7 @@ impl Call<'_> {
             ("vApp", "vapp", _) => self.vapp(id, rest),
             ("vApp", _, _) => self.vm(id, rest),
             ("disk", _, _) => self.disk(id, rest),
+            ("network", _, []) if self.method == "DELETE" => self.detach_network(id),
             ("vdc", _, ["disk"]) => self.create_disk(id),
             ("vdc", _, ["action", action]) => self.create_in_vdc(id, action),
             ("task", _, ["action", "cancel"]) => self.cancel(id),

@@ -18,11 +18,17 @@ impl Call<'_> {
         Ok(Reply::Xml("entity", Element::new("Entity").attr("name", id).attr("id", id).child(link)))
     }
 
-    /// Of the administrator's view, only networks are simulated.
-    pub(super) fn admin(&self, collection: &str, segment: &str, rest: &[&str]) -> Result<Reply> {
-        let id = urn::from_path(collection, segment).ok_or_else(ApiError::unknown_path)?;
+    /// The little of the administrator's view that the Terraform provider needs.
+    pub(super) fn admin(&self, id: &str) -> Result<Reply> {
         self.only("GET")?;
-        if collection == "network" { self.show(&id, rest) } else { Err(ApiError::no_access(&id)) }
+        let (media, root) = match self.state.catalogs.lookup(id) {
+            Some(catalog) => ("catalog", self.view().catalog("AdminCatalog", catalog)),
+            None if id == self.state.org.id => ("organization", self.view().admin_org()),
+            None => return Err(ApiError::no_access(id)),
+        };
+        let content_type =
+            format!("application/vnd.vmware.admin.{media}+xml;version={}", self.version);
+        Ok(Reply::Whole(Response::new(200).with_body(content_type, root.into_document())))
     }
 
     pub(super) fn show(&self, id: &str, rest: &[&str]) -> Result<Reply> {
@@ -35,7 +41,7 @@ impl Call<'_> {
             ("vdcstorageProfile", []) => {
                 ("vdcStorageProfile", view.storage_profile(state.storage_profiles.get(id)?))
             }
-            ("catalog", []) => ("catalog", view.catalog(state.catalogs.get(id)?)),
+            ("catalog", []) => ("catalog", view.catalog("Catalog", state.catalogs.get(id)?)),
             ("catalogitem", []) => {
                 let template = state.templates.iter().find(|template| template.item == id);
                 ("catalogItem", view.catalog_item(template.ok_or_else(missing)?))

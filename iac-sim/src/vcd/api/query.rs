@@ -1,6 +1,6 @@
 //! The query service: filters, sorting and pages.
 
-use super::records::{self, Cell, Kind};
+use super::records::{self, Cell, Kind, VappNetworkRow};
 use super::{Call, Reply};
 use crate::vcd::model::metadata::Entry;
 use crate::vcd::model::table::Entity;
@@ -28,6 +28,10 @@ impl Call<'_> {
         match name {
             "vm" => self.run(name, records::VM, template_vms.chain(state.vms.iter())),
             "vApp" => self.run(name, records::VAPP, state.vapps.iter()),
+            "vAppNetwork" => {
+                let networks = state.vapps.iter().flat_map(VappNetworkRow::all_of);
+                self.run(name, records::VAPP_NETWORK, Vec::from_iter(networks).iter())
+            }
             "vAppTemplate" => self.run(name, records::TEMPLATE, state.templates.iter()),
             "catalog" => self.run(name, records::CATALOG, state.catalogs.iter()),
             "catalogItem" => self.run(name, records::CATALOG_ITEM, state.templates.iter()),
@@ -130,7 +134,7 @@ impl<T: Entity> Kind<T> {
                 Some(format!("{kind}:{}", entry.value))
             }
             _ => match self.columns.iter().find(|(name, _)| *name == attribute)?.1(view, object) {
-                Cell::Text(text) | Cell::Object(text) => Some(text),
+                Cell::Text(text) | Cell::Object(text) | Cell::Unshown(text) => Some(text),
                 Cell::Empty => None,
             },
         }
@@ -147,7 +151,7 @@ impl<T: Entity> Kind<T> {
         let record = columns.fold(head, |record, (name, cell)| match cell(view, object) {
             Cell::Object(id) if !with_ids => record.attr(name, view.href(&id)),
             Cell::Text(text) | Cell::Object(text) => record.attr(name, text),
-            Cell::Empty => record,
+            Cell::Unshown(_) | Cell::Empty => record,
         });
         let has_metadata = fields.is_some_and(|it| it.iter().any(|it| it.starts_with("metadata")));
         record.children(has_metadata.then(|| {

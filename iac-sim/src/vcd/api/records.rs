@@ -3,7 +3,7 @@
 use crate::server::timestamp;
 use crate::vcd::model::access::USER;
 use crate::vcd::model::catalog::{Named, StorageProfile, VappTemplate};
-use crate::vcd::model::table::Entity;
+use crate::vcd::model::table::{Entity, entity};
 use crate::vcd::view::View;
 use crate::vcd::wire::urn;
 use crate::vcd::{EdgeGateway, IndependentDisk, Network, Nic, Task, Vapp, Vm};
@@ -12,6 +12,8 @@ pub enum Cell {
     Text(String),
     /// A URN, which the format `records` shows as an href.
     Object(String),
+    /// The vendor's SDK filters by it, and the schema has no such attribute.
+    Unshown(String),
     Empty,
 }
 
@@ -111,6 +113,35 @@ pub const VAPP: Kind<Vapp> = kind(
         ("isExpired", |_, _| text(false)),
         ("numberOfVMs", |_, vapp| text(vapp.vms.len())),
         ("creationDate", |_, vapp| text(timestamp(vapp.created))),
+    ],
+);
+
+pub struct VappNetworkRow {
+    id: String,
+    name: String,
+    vapp: String,
+    is_linked: bool,
+}
+
+entity!(VappNetworkRow, "vApp network");
+
+impl VappNetworkRow {
+    pub fn all_of(vapp: &Vapp) -> impl Iterator<Item = Self> {
+        vapp.networks.iter().map(|network| Self {
+            id: network.id.clone(),
+            name: network.name.clone(),
+            vapp: vapp.id.clone(),
+            is_linked: network.parent.is_some() && network.subnet.is_none(),
+        })
+    }
+}
+
+pub const VAPP_NETWORK: Kind<VappNetworkRow> = kind(
+    "VAppNetworkRecord",
+    &[
+        ("vApp", |_, network| object(&network.vapp)),
+        ("vAppName", |view, network| name_of(view, &network.vapp)),
+        ("isLinked", |_, network| Cell::Unshown(network.is_linked.to_string())),
     ],
 );
 

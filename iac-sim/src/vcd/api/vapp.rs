@@ -86,6 +86,15 @@ impl Call<'_> {
         }
     }
 
+    /// The same as a `NetworkConfigSection` without this vApp network.
+    pub(super) fn detach_network(&mut self, id: &str) -> Result<Reply> {
+        let has_it = |vapp: &&Vapp| vapp.networks.iter().any(|network| network.id == id);
+        let vapp = self.state.vapps.iter().find(has_it).ok_or_else(|| ApiError::no_access(id))?;
+        let networks = Some(vapp.networks.iter().filter(|it| it.id != id).cloned().collect());
+        let plan = Recomposition { networks, ..Default::default() };
+        self.recompose("vdcUpdateVappNetworkSection", &vapp.id.clone(), plan)
+    }
+
     /// For a vApp or a VM.
     pub(super) fn power(&mut self, id: &str, rest: &[&str]) -> Result<Reply> {
         let power = match rest {

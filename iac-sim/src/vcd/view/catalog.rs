@@ -8,12 +8,12 @@ use crate::vcd::wire::urn;
 use crate::vcd::wire::write::Element;
 
 impl View<'_> {
-    pub fn catalog(self, Named { id, .. }: &Named) -> Element {
+    pub fn catalog(self, element: &'static str, Named { id, .. }: &Named) -> Element {
         let templates = self.state.templates.iter().filter(|template| template.catalog == *id);
         // Here a real server gives a bare UUID as the id.
         let items = templates
             .map(|it| self.pointer("CatalogItem", &it.item).attr("id", urn::uuid(&it.item)));
-        self.reference("Catalog", id)
+        self.reference(element, id)
             .child(self.link_to("up", &self.state.org.id))
             .child(self.link("down", id, "/metadata", "metadata"))
             .leaf("Description", "")

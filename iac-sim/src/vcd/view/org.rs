@@ -17,6 +17,21 @@ impl View<'_> {
             .leaf("FullName", &org.name)
     }
 
+    pub fn admin_org(self) -> Element {
+        let (state, org) = (self.state, &self.state.org);
+        let leases = Element::new("VAppLeaseSettings")
+            .leaf("DeploymentLeaseSeconds", 0)
+            .leaf("StorageLeaseSeconds", 0);
+        let catalogs = state.catalogs.iter().map(|it| self.reference("CatalogReference", &it.id));
+        let vdcs = state.vdcs.iter().map(|vdc| self.reference("Vdc", &vdc.id));
+        self.reference("AdminOrg", &org.id)
+            .leaf("FullName", &org.name)
+            .leaf("IsEnabled", true)
+            .children(Element::around("Settings", [leases]))
+            .children(Element::around("Catalogs", catalogs))
+            .children(Element::around("Vdcs", vdcs))
+    }
+
     /// The actions that make a standalone VM, from a template and blank.
     pub fn standalone_actions(self) -> [&'static str; 2] {
         if self.state.has(Quirk::OtherStandalonePaths) {

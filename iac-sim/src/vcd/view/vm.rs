@@ -127,7 +127,9 @@ impl View<'_> {
             .children(disk.independent.as_ref().map(|id| self.reference("Disk", id)))
             .children(self.profile_reference(self.vdc_of(vm), profile))
             .leaf("overrideVmDefault", disk.storage_profile.is_some())
-            .child(Element::new("IopsAllocation").leaf("Reservation", 0))
+            .child(
+                Element::new("IopsAllocation").leaf("Reservation", 0).leaf("SharesLevel", "NORMAL"),
+            )
             .leaf("VirtualQuantityUnit", "byte")
             .leaf("VirtualQuantity", disk.size_mb << 20)
             .leaf("resizable", disk.independent.is_none())

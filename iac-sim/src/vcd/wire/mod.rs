@@ -4,6 +4,7 @@ pub mod error;
 pub mod filter;
 mod order;
 pub mod read;
+pub mod redact;
 pub mod urn;
 pub mod version;
 pub mod write;
