@@ -1,20 +1,58 @@
 //! OpenTofu and the real vmware/vcd provider.
 
+use std::path::Path;
+use std::{env, fs};
+
 use iac_sim::vcd::{Config, Simulator};
+use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use crate::tofu::Tofu;
 
+/// Requests of provider v3.14.1 and its SDK, v2.26.1, that the wire checker does not know.
+const UNKNOWN_TO_THE_CHECKER: [[&str; 2]; 5] = [
+    ["GET /api/admin/org/", ""],     // `datasourceVcdCatalogRead`
+    ["GET /api/admin/catalog/", ""], // `Client.GetAdminCatalogByHref`
+    ["GET /api/vAppTemplate/", "/leaseSettingsSection"], // `VAppTemplate.GetLease`
+    ["GET /api/query", "isLinked=="], // `VApp.QueryVappNetworks`
+    ["DELETE /api/network/", ""],    // `VApp.RemoveNetworkAsync`
+];
+
+fn start() -> (Simulator, NamedTempFile) {
+    let log = NamedTempFile::new().unwrap();
+    (Simulator::start(Config::default().log_file(log.path())).unwrap(), log)
+}
+
+fn keep_for_the_checker(log: &NamedTempFile, name: &str) {
+    let Some(folder) = env::var_os("IAC_SIM_LOG_DIR") else { return };
+    let is_known = |line: &&str| {
+        let exchange: Value = serde_json::from_str(line).unwrap();
+        let request = ["method", "url"].map(|key| exchange[key].as_str().unwrap()).join(" ");
+        !UNKNOWN_TO_THE_CHECKER
+            .iter()
+            .any(|[start, part]| request.starts_with(start) && request.contains(part))
+    };
+    let lines = fs::read_to_string(log).unwrap();
+    fs::create_dir_all(&folder).unwrap();
+    let kept: String = lines.split_inclusive('\n').filter(is_known).collect();
+    fs::write(Path::new(&folder).join(format!("vcd-provider-{name}.jsonl")), kept).unwrap();
+}
+
 fn assert_all_was_understood(sim: &Simulator) {
     assert!(sim.tasks().iter().all(|task| task.error.is_none()), "{:#?}", sim.tasks());
-    let is_refused = |status| matches!(status, Some(400 | 404..));
-    let refused: Vec<_> = sim.exchanges().into_iter().filter(|it| is_refused(it.status)).collect();
+    let mut refused = sim.exchanges();
+    // 403 is how the provider learns that something is gone.
+    refused.retain(|it| matches!(it.status, Some(400..=402 | 404..)));
+    // It undeploys every vApp before deleting it, and ignores "is not running".
+    refused
+        .retain(|it| !(it.path.starts_with("/api/vApp/vapp-") && it.path.ends_with("/undeploy")));
     assert_eq!(refused, []);
 }
 
 #[test]
 #[ignore = "needs `tofu` on the PATH and the vmware/vcd provider in IAC_PLUGIN_DIR"]
 fn the_real_provider_builds_a_fleet_in_two_applies_and_destroys_it() {
-    let sim = Simulator::start(Config::default().log_to_env_dir()).unwrap();
+    let (sim, log) = start();
     let tofu = Tofu::init(include_str!("../../outside/vcd/fleet.tf"), sim.env());
 
     tofu.converge(&["-var=first_boot=true"]);
@@ -38,12 +76,13 @@ fn the_real_provider_builds_a_fleet_in_two_applies_and_destroys_it() {
     tofu.run(&["destroy", "-auto-approve", "-var=first_boot=false"]);
     assert_eq!(sim.vms(), []);
     assert_all_was_understood(&sim);
+    keep_for_the_checker(&log, "fleet");
 }
 
 #[test]
 #[ignore = "needs `tofu` on the PATH and the vmware/vcd provider in IAC_PLUGIN_DIR"]
 fn the_real_provider_creates_updates_and_destroys_every_other_resource() {
-    let sim = Simulator::start(Config::default().log_to_env_dir()).unwrap();
+    let (sim, log) = start();
     let everything = || (sim.vapps(), sim.vms(), sim.networks(), sim.disks(), sim.ip_sets());
     let before = (everything(), sim.edge_gateway("edge"));
     let tofu = Tofu::init(include_str!("../../outside/vcd/tenant.tf"), sim.env());
@@ -74,4 +113,6 @@ fn the_real_provider_creates_updates_and_destroys_every_other_resource() {
 
     tofu.run(&["destroy", "-auto-approve", "-var=grown=true"]);
     assert_eq!((everything(), sim.edge_gateway("edge")), before);
+    assert_all_was_understood(&sim);
+    keep_for_the_checker(&log, "tenant");
 }
