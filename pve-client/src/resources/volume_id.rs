@@ -36,15 +36,16 @@ impl TryFrom<String> for VolumeId {
             name.starts_with(|c: char| c.is_ascii_alphabetic())
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        match text.split_once(':') {
-            _ if text.contains(|c: char| c == ',' || c.is_control()) => {}
-            Some((datastore, name)) if is_datastore(datastore) && !name.starts_with('/') => {
-                // In a disk's option, a number after the colon would allocate that many GiB.
-                if !name.chars().all(|c| c.is_ascii_digit() || c == '.') {
-                    return Ok(Self(text));
-                }
-            }
-            _ => {}
+        // In a disk's option, a number after the colon would allocate that many GiB.
+        let is_name = |name: &str| {
+            !name.starts_with('/') && !name.chars().all(|c| c.is_ascii_digit() || c == '.')
+        };
+        if let Some((datastore, name)) = text.split_once(':')
+            && is_datastore(datastore)
+            && is_name(name)
+            && !text.contains(|c: char| c == ',' || c.is_control())
+        {
+            return Ok(Self(text));
         }
         Err(Error::new(format!("{text:?} is not a volume id")).with_detail(
             "Write DATASTORE:CONTENT/FILE, such as \"local:import/debian.qcow2\", or pass a \

@@ -102,6 +102,7 @@ fn validate_boot_order(planned: &VmPlan, base: Option<&Vm>, review: &mut VmRevie
     devices.extend(planned.cdroms.iter().filter_map(|cdrom| cdrom.slot.known().cloned()));
     devices
         .extend(planned.nics.iter().filter_map(|nic| Some(format!("net{}", nic.index.known()?))));
+    devices.extend(base.and_then(|base| base.cloud_init_slot.clone()));
     devices.retain(|device| Bus::of(device).is_some() || device.starts_with("net"));
     devices.sort();
     devices.dedup();

@@ -1,0 +1,13 @@
+//! Compiles and runs the Rust in the manual. The examples themselves are in the folders here.
+
+#[cfg(doctest)]
+mod pages {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+
+    #[doc = include_str!("../docs/proxmox.md")]
+    struct Proxmox;
+}
