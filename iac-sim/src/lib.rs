@@ -2,7 +2,8 @@
 //!
 //! A simulator keeps state and answers as the real platform does, oddities included. A test starts
 //! one on a free port, points a client at it, and then inspects it, changes it behind the client's
-//! back or makes it fail.
+//! back or makes it fail. There is one each for Proxmox VE ([`pve`]), VMware Cloud Director ([`vcd`])
+//! and vRealize Automation ([`vra`]).
 //!
 //! ```
 //! use iac_sim::{Fault, When, pve};

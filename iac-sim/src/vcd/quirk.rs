@@ -35,6 +35,12 @@ pub enum Quirk {
     ChildrenWithoutSpec,
     /// A `VmSpecSection` takes effect even without `Modified="true"`.
     UnmodifiedSpecApplied,
+    /// A `VmSpecSection` without its CPUs, cores, memory or `OsType` gets 400. By default what it
+    /// leaves out is kept.
+    PartialSpecRefused,
+    /// `VmCapabilities` in `reconfigureVm` or a `ReconfigureItem` is ignored, so that the hot-add
+    /// flags of an existing VM change only by `PUT vmCapabilities`.
+    CapabilitiesNeedOwnRequest,
     /// A `DiskSection` that changes nothing gets 400.
     UnchangedDisksRefused,
     /// Disks can be made smaller.
@@ -66,6 +72,8 @@ impl Quirk {
         Self::RecomposeClearsDescription,
         Self::ChildrenWithoutSpec,
         Self::UnmodifiedSpecApplied,
+        Self::PartialSpecRefused,
+        Self::CapabilitiesNeedOwnRequest,
         Self::UnchangedDisksRefused,
         Self::DisksShrink,
         Self::PartiallyPoweredOff,

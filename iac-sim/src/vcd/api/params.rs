@@ -25,6 +25,9 @@ impl Call<'_> {
         self.read_sections(vm, &mut change)?;
         vm.children("VmSpecSection").try_for_each(|spec| self.read_spec(spec, &mut change))?;
         read_settings(vm, &mut change)?;
+        if self.state.has(Quirk::CapabilitiesNeedOwnRequest) && !vm.name().starts_with("Create") {
+            (change.cpu_hot_add, change.memory_hot_add) = (None, None);
+        }
         for (name, default) in BOOT_OPTIONS {
             let Some(options) = vm.child("BootOptions") else { break };
             let value = match default {
@@ -95,6 +98,10 @@ impl Call<'_> {
             && !self.state.has(Quirk::UnmodifiedSpecApplied)
         {
             return Ok(());
+        }
+        if self.state.has(Quirk::PartialSpecRefused) {
+            let whole = ["OsType", "NumCpus", "NumCoresPerSocket", "MemoryResourceMb"];
+            whole.into_iter().try_for_each(|name| spec.required(name).map(drop))?;
         }
         change.hardware_version = Some(hardware_version);
         change.os_type = spec.filled("OsType").or(change.os_type.take());

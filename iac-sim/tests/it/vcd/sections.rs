@@ -56,6 +56,21 @@ fn the_quirks_of_the_spec_section() {
 }
 
 #[test]
+fn whether_a_reconfiguration_takes_a_partial_spec_and_capabilities_is_a_quirk() {
+    let hot_add = "<VmCapabilities><CpuHotAddEnabled>true</CpuHotAddEnabled></VmCapabilities>";
+    let quirks = [Quirk::PartialSpecRefused, Quirk::CapabilitiesNeedOwnRequest];
+    let quirky = quirks.into_iter().fold(Config::default(), Config::quirk);
+    for (config, partial, is_applied) in [(Config::default(), 202, true), (quirky, 400, false)] {
+        let vcd = Vcd::with(config.log_to_env_dir()).and_vms(&["a"]);
+        assert_eq!(vcd.reconfigure("a", &memory(512)).status, partial);
+        vcd.succeeds(vcd.reconfigure("a", hot_add));
+        assert_eq!(vcd.vm("a").unwrap().cpu_hot_add, is_applied);
+        vcd.succeeds(vcd.xml("PUT", &format!("{}/vmCapabilities", vcd.href("a")), hot_add));
+        assert!(vcd.vm("a").unwrap().cpu_hot_add);
+    }
+}
+
+#[test]
 fn nics_keep_their_addresses_and_come_back_unordered() {
     let vcd = Vcd::logged().and_vms(&["a"]);
     vcd.succeeds(vcd.reconfigure("a", &nics(&["POOL", "DHCP"])));
