@@ -200,30 +200,37 @@ impl<'a> Builder<'a> {
     }
 
     fn break_cycles(&mut self) -> Result<()> {
-        for weakest in
-            [Strength::Caution, Strength::Release, Strength::Recorded, Strength::Required]
-        {
-            let mut graph = DiGraph::<(), ()>::with_capacity(self.steps.len(), self.edges.len());
-            self.steps.iter().for_each(|_| _ = graph.add_node(()));
-            graph.extend_with_edges(
-                self.edges.iter().map(|(a, b, _)| (NodeIndex::new(*a), NodeIndex::new(*b))),
-            );
-            let components = kosaraju_scc(&graph);
-            let mut component_of = vec![0; self.steps.len()];
-            for (number, members) in components.iter().enumerate() {
-                members.iter().for_each(|step| component_of[step.index()] = number);
-            }
-            let Some(cycle) = components.iter().find(|members| members.len() > 1) else {
+        for weakest in [Strength::Caution, Strength::Release] {
+            if !self.drop_from_cycles(weakest, |_| true) {
                 return Ok(());
-            };
-            if weakest == Strength::Required {
-                return Err(self.cycle_error(cycle));
             }
-            self.edges.retain(|(a, b, strength)| {
-                *strength > weakest || component_of[*a] != component_of[*b]
-            });
         }
-        Ok(())
+        // In a cycle through a creation, giving way would break `create_before_destroy`.
+        self.drop_from_cycles(Strength::Recorded, |step| !matches!(step, Step::Declare { .. }));
+        self.cycles(|_| true).first().map_or(Ok(()), |cycle| Err(self.cycle_error(cycle)))
+    }
+
+    /// Drops edges up to `weakest` from the cycles of `chosen` steps, and says if there were any.
+    fn drop_from_cycles(&mut self, weakest: Strength, chosen: fn(Step) -> bool) -> bool {
+        let cycles = self.cycles(chosen);
+        let mut cycle_of = vec![None; self.steps.len()];
+        for (number, members) in cycles.iter().enumerate() {
+            members.iter().for_each(|step| cycle_of[step.index()] = Some(number));
+        }
+        self.edges.retain(|(a, b, strength)| {
+            *strength > weakest || cycle_of[*a].is_none() || cycle_of[*a] != cycle_of[*b]
+        });
+        !cycles.is_empty()
+    }
+
+    /// Each group of `chosen` steps that all wait for each other.
+    fn cycles(&self, chosen: fn(Step) -> bool) -> Vec<Vec<NodeIndex>> {
+        let mut graph = DiGraph::<(), ()>::with_capacity(self.steps.len(), self.edges.len());
+        self.steps.iter().for_each(|_| _ = graph.add_node(()));
+        let edges =
+            self.edges.iter().filter(|(a, b, _)| chosen(self.steps[*a]) && chosen(self.steps[*b]));
+        graph.extend_with_edges(edges.map(|(a, b, _)| (NodeIndex::new(*a), NodeIndex::new(*b))));
+        kosaraju_scc(&graph).into_iter().filter(|members| members.len() > 1).collect()
     }
 
     fn cycle_error(&self, cycle: &[NodeIndex]) -> Error {
@@ -237,8 +244,7 @@ impl<'a> Builder<'a> {
         names.sort_unstable();
         names.dedup();
         Error::new(format!("these changes would each have to come first: {}", names.join(", ")))
-            .with_detail(
-                "One needs a name or an id that another still has. Make them in two applies.",
-            )
+            .with_detail("One needs a name or an id that another has to keep until it is done.")
+            .with_detail("Make them in two applies, or without `create_before_destroy`.")
     }
 }

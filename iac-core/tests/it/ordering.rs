@@ -1,6 +1,7 @@
 //! Which operation waits for which.
 
 use iac_core::prelude::*;
+use iac_core::store::Stored;
 
 use crate::harness::*;
 use crate::platform::{Network, NetworkRef, Server};
@@ -98,4 +99,38 @@ async fn a_long_chain_needs_no_deep_stack() {
     let site = Site::with(chain(1)).await;
     let replaced = site.run(&site.engine(chain(2))).await.unwrap().summary();
     assert_eq!((replaced.add, replaced.destroy), (2001, 2001));
+}
+
+#[tokio::test(start_paused = true)]
+async fn create_before_destroy_is_not_quietly_given_up_to_free_a_name() {
+    let stack = |address: &'static str, name: &'static str, image: &'static str| {
+        move |s: &Scope| {
+            let lan = s.resource(address, Network::builder().name("lan"));
+            only(server(name).image(image).network(lan.id()))(&s.create_before_destroy())
+        }
+    };
+    let site = Site::with(stack("old", "blue", "debian")).await;
+    let error = site.plan_error(stack("new", "green", "rocky")).await;
+    assert_has(error, &["come first: cloud_network.new, cloud_network.old, cloud_server.web"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cycle_in_recorded_dependencies_cannot_block_a_destroy() {
+    let stack = |first: &'static str, second: &'static str| {
+        move |s: &Scope| {
+            let made = s.resource(first, server(first));
+            s.depends_on(&made).resource(second, server(second));
+            Ok(())
+        }
+    };
+    let site = Site::with(stack("a", "b")).await;
+    let mut merged: serde_json::Value = serde_json::from_str(&site.stored().await).unwrap();
+    site.apply(stack("b", "a")).await;
+    let later: serde_json::Value = serde_json::from_str(&site.stored().await).unwrap();
+    merged["resources"][0] = later["resources"][0].clone();
+    assert_eq!(merged.to_string().matches("\"dependencies\"").count(), 2);
+
+    let site = Site { store: Stored::new(merged.to_string().into(), Vec::new()).into(), ..site };
+    site.destroy(nothing).await.unwrap();
+    assert!(site.cloud.world().is_empty());
 }

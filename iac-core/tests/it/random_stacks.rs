@@ -153,7 +153,7 @@ async fn play(rounds: Vec<Round>) {
         let outcome = site.run(&engine).await;
         let has_struck = round.fault.is_some() && site.cloud.world().countdown.take().is_none();
         match outcome {
-            // Names that objects would have to swap are refused before anything is done.
+            // Changes that fit in no order are refused before anything is done.
             Err(error) if error.to_string().contains("have to come first") => {
                 assert!(site.cloud.changes().is_empty());
                 continue;
