@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::data::{BlockSpec, Data, canonical, to_json};
 use crate::schema::evaluate_leaf;
-use crate::stack::{Node, Watched};
+use crate::stack::{Answer, Node, Watched};
 use crate::state::Vault;
 use crate::value::{Epoch, Handle, Results};
 use crate::{Address, Result};
@@ -68,11 +68,11 @@ impl Outcomes {
     pub(super) fn by_address<'a>(
         &'a self,
         nodes: &'a [Node],
-    ) -> impl Iterator<Item = (Address, Option<Arc<Data>>)> + 'a {
-        nodes
-            .iter()
-            .zip(&self.nodes)
-            .map(|(node, outcome)| (node.address().clone(), outcome.data.clone()))
+    ) -> impl Iterator<Item = (Address, Answer)> + 'a {
+        nodes.iter().zip(&self.nodes).map(|(node, outcome)| {
+            let answer = Answer { data: outcome.data.clone(), wanted: node.handle.wanted() };
+            (node.address().clone(), answer)
+        })
     }
 
     /// A fingerprint of each trigger, or `None` for one that is not settled yet.

@@ -91,8 +91,28 @@ pub(crate) struct Move {
 /// What an earlier run of the stack function led to, for `Scope::known`.
 pub(crate) struct Answers {
     pub epoch: Epoch,
-    pub by_address: HashMap<Address, Option<Arc<Data>>>,
+    pub by_address: HashMap<Address, Answer>,
     pub offline: bool,
+}
+
+pub(crate) struct Answer {
+    pub data: Option<Arc<Data>>,
+    /// The fields that the stack referred to. A backend may have left other outputs unread.
+    pub wanted: Vec<&'static str>,
+}
+
+impl Answers {
+    /// Whether `node` was read with all that the stack now wants of it.
+    pub(super) fn cover(&self, graph: &Graph, node: &Node) -> bool {
+        let Some(answer) = self.by_address.get(node.address()) else { return false };
+        match node.kind {
+            NodeKind::Resource(_) => node.handle.wanted().iter().all(|f| answer.wanted.contains(f)),
+            NodeKind::Group => {
+                node.after.iter().all(|member| self.cover(graph, &graph.nodes[*member]))
+            }
+            NodeKind::Lookup(_) => true,
+        }
+    }
 }
 
 impl Default for Answers {
@@ -107,7 +127,7 @@ impl Results for Answers {
     }
 
     fn of(&self, handle: &Handle) -> Option<&Data> {
-        self.by_address.get(handle.address())?.as_deref()
+        self.by_address.get(handle.address())?.data.as_deref()
     }
 }
 

@@ -5,7 +5,9 @@ mod instances;
 mod options;
 mod scope;
 
-pub(crate) use graph::{Answers, Declared, Graph, Lookup, Move, Node, NodeKind, OutputNode};
+pub(crate) use graph::{
+    Answer, Answers, Declared, Graph, Lookup, Move, Node, NodeKind, OutputNode,
+};
 pub use instances::{Entry, Instances};
 pub use options::{Alias, Dependency, Timeouts, Trigger};
 pub(crate) use options::{Options, Watched};

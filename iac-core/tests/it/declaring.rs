@@ -183,6 +183,24 @@ async fn known_fails_for_a_value_that_needs_an_apply() {
     assert_eq!(applied.state().output("id").unwrap().value::<String>().unwrap(), "srv-1");
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_costly_output_is_read_once_something_wants_it() {
+    let declare = |s: &Scope| s.count("web", 1, |_| server("web"));
+    let site = Site::with(move |s: &Scope| {
+        declare(s);
+        Ok(())
+    })
+    .await;
+    assert_eq!(site.state().await.get::<Server>("cloud_server.web[0]").unwrap().load, None);
+    let plan = site.plan(move |s: &Scope| {
+        let web = declare(s);
+        s.known(web.list(|server| server.id()))?;
+        s.output("loads", s.known(web.list(|server| server.load()))?);
+        Ok(())
+    });
+    assert_eq!(plan.await.outputs()[0].after(), Known(&json!([7])));
+}
+
 #[test]
 fn a_test_can_answer_a_look_up() {
     assert_has(offline(backups).unwrap_err(), &["plan_with"]);

@@ -103,10 +103,13 @@ impl Scope {
         let caller = Location::caller();
         let fail = |problem: Diagnostic| Error::from(problem.with_location(caller));
         let sources = value.raw().dependencies().handles();
-        if sources.iter().any(|source| !self.answers.by_address.contains_key(source.address())) {
-            self.graph().awaits_answers = true;
+        let mut graph = self.graph();
+        let nodes = graph.indexes(value.raw().dependencies(), caller);
+        if !nodes.iter().all(|node| self.answers.cover(&graph, &graph.nodes[*node])) {
+            graph.awaits_answers = true;
             return Err(fail(Diagnostic::error("this value has not been read yet")));
         }
+        drop(graph);
         let outcome = value.raw().evaluate(&*self.answers);
         let outcome =
             outcome.map_err(|error| error.map(|problem| problem.with_location(caller)))?;

@@ -40,6 +40,9 @@ pub struct Server {
     pub id: String,
     #[iac(output)]
     pub console_key: Option<Secret>,
+    /// Costly to find out, so it is read only if the stack wants it.
+    #[iac(output, nullable)]
+    pub load: Option<u32>,
 }
 
 #[derive(Clone, Debug, Schema)]
@@ -158,9 +161,12 @@ impl Resource for Server {
         Ok(made)
     }
 
-    async fn read(&self, cloud: &Cloud, _: &Reading) -> Result<Option<Self>> {
-        let request = format!("read {}", self.name);
-        cloud.ask(&request, |world| Ok(world.servers.get(&self.id).map(Self::reported)))
+    async fn read(&self, cloud: &Cloud, reading: &Reading) -> Result<Option<Self>> {
+        let (request, load) =
+            (format!("read {}", self.name), reading.wants(Self::LOAD).then_some(7));
+        cloud.ask(&request, |world| {
+            Ok(world.servers.get(&self.id).map(|s| Self { load, ..s.reported() }))
+        })
     }
 
     async fn update(&self, prior: &Self, cloud: &Cloud, op: &Operation) -> Result<Self> {
