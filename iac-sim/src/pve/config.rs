@@ -43,6 +43,7 @@ pub struct Config {
     pub(super) ticket_lifetime: Duration,
     pub(super) statistics_delay: Duration,
     pub(super) agent_delay: Duration,
+    pub(super) ha_delay: Duration,
     pub(super) unauthorized_delay: Duration,
     pub(super) server: Settings,
 }
@@ -63,6 +64,7 @@ impl Default for Config {
             ticket_lifetime: Duration::from_secs(2 * 3600),
             statistics_delay: Duration::ZERO,
             agent_delay: Duration::ZERO,
+            ha_delay: Duration::ZERO,
             unauthorized_delay: Duration::ZERO,
             server: Settings::default(),
         }
@@ -130,6 +132,11 @@ impl Config {
     /// How long after a VM's start its guest agent begins to answer.
     pub fn agent_delay(self, agent_delay: Duration) -> Self {
         Self { agent_delay, ..self }
+    }
+
+    /// How long after its task has ended the HA manager carries out a request.
+    pub fn ha_delay(self, ha_delay: Duration) -> Self {
+        Self { ha_delay, ..self }
     }
 
     /// How long a 401 is held back. 3 s on a real server.
@@ -299,6 +306,7 @@ struct ConfigFile {
     ticket_lifetime_ms: Option<u64>,
     statistics_delay_ms: u64,
     agent_delay_ms: u64,
+    ha_delay_ms: u64,
     unauthorized_delay_ms: u64,
 }
 
@@ -326,6 +334,7 @@ impl ConfigFile {
                 .map_or(default.ticket_lifetime, Duration::from_millis),
             statistics_delay: Duration::from_millis(self.statistics_delay_ms),
             agent_delay: Duration::from_millis(self.agent_delay_ms),
+            ha_delay: Duration::from_millis(self.ha_delay_ms),
             unauthorized_delay: Duration::from_millis(self.unauthorized_delay_ms),
             ..default
         };

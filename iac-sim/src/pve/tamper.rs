@@ -1,5 +1,7 @@
 //! Changes made behind a client's back.
 
+use std::time::Duration;
+
 use super::model::State;
 use super::model::access::{PRIVILEGES, ROOT};
 use super::model::migrate::Migration;
@@ -95,6 +97,28 @@ impl Cluster {
     /// Clears the `lock` in a VM's config.
     pub fn unlock_vm(&self, vmid: u32) -> Result<(), Error> {
         self.delete_option(vmid, "lock")
+    }
+
+    /// Puts a VM under HA, or takes it out.
+    ///
+    /// Start, stop, shutdown and migrate then answer with `hastart`, `hastop` and `hamigrate` tasks
+    /// that end well, and the effect follows after the [delay](super::Config::ha_delay). A start
+    /// that fails shows only as the HA state `error`, and a migration that fails not at all.
+    /// Destroying the VM needs `purge=1`.
+    pub fn set_ha_managed(&self, vmid: u32, managed: bool) -> Result<(), Error> {
+        self.change_vm(vmid, |state, _| {
+            if managed {
+                state.ha.managed.entry(vmid).or_default();
+            } else {
+                state.ha.release(vmid);
+            }
+            Ok(())
+        })
+    }
+
+    /// Carries out what the HA manager has been asked so far, however long its delay.
+    pub fn run_ha_manager(&self) {
+        self.world.state().run_ha_requests(Duration::ZERO);
     }
 
     /// Whether the guest runs an agent, as all do at first. The VM need not exist yet.

@@ -58,7 +58,9 @@ impl World {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        let mut state = lock(&self.state);
+        state.run_ha_requests(self.config.ha_delay);
+        state
     }
 
     /// Take the state first, if both are needed.

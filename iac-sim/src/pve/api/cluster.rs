@@ -9,10 +9,10 @@ use crate::pve::Datastore;
 use crate::pve::model::guest::Guest;
 use crate::pve::model::storage::CAPACITY;
 use crate::pve::model::{Node, State};
-use crate::pve::wire::error::{ApiError, Result, fail};
+use crate::pve::wire::error::{ApiError, Result};
 use crate::pve::wire::formats::VMID;
-use crate::pve::wire::schema::Kind::{OneOf, Text};
-use crate::pve::wire::schema::{optional, required};
+use crate::pve::wire::schema::Kind::OneOf;
+use crate::pve::wire::schema::optional;
 
 pub const CLUSTER_NAME: &str = "simulated";
 
@@ -26,13 +26,6 @@ pub const ROUTES: &[Route] = &[
         resources,
     ),
     route("GET", "/cluster/nextid", &[&[optional("vmid", VMID)]], next_id),
-    // No guest is under HA, but clients ask before they migrate one.
-    route("GET", "/cluster/ha/resources", &[&[optional("type", OneOf("ct vm"))]], |_, _| list([]))
-        .needs("/", &["Sys.Audit"]),
-    route("GET", "/cluster/ha/resources/{sid}", &[&[required("sid", Text)]], |call, _| {
-        fail!("no such resource '{}'", call.params.text("sid"))
-    })
-    .needs("/", &["Sys.Audit"]),
 ];
 
 pub fn version(_: &Call, _: &mut State) -> Result<Reply> {
@@ -112,6 +105,7 @@ pub fn guest_entry(state: &State, vmid: u32, guest: &Guest) -> Value {
         "tags": guest.get("tags").filter(|tags| *tags != " "),
         "lock": guest.get("lock"),
         "pool": guest.pool,
+        "hastate": state.ha_state(vmid),
     });
     let Some(statistics) = state.guests.reported_statistics(vmid) else {
         return without_nulls(current);

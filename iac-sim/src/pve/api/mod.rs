@@ -4,6 +4,7 @@ mod access;
 mod agent;
 mod cluster;
 mod download;
+mod ha;
 mod nodes;
 mod pools;
 mod route;
@@ -38,6 +39,7 @@ const ROUTES: &[&[Route]] = &[
     vm_disks::ROUTES,
     agent::ROUTES,
     cluster::ROUTES,
+    ha::ROUTES,
     nodes::ROUTES,
     storage::ROUTES,
     download::ROUTES,

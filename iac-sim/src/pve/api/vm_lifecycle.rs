@@ -1,5 +1,6 @@
 //! Create, clone, template, migrate and destroy.
 
+use super::ha::hand_over;
 use super::route::{Call, Reply, Route, VM, route, task};
 use super::vm_disks::DRIVE_SLOT;
 use super::vm_power::MIGRATION;
@@ -7,6 +8,7 @@ use crate::pve::model::State;
 use crate::pve::model::clone::CloneOrder;
 use crate::pve::model::disks::allocating_storages;
 use crate::pve::model::guest::Options;
+use crate::pve::model::ha::HaRequest;
 use crate::pve::model::migrate::Migration;
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::formats::{CONFIG_ID, DNS_NAME, NODE, POOL, STORAGE, VMID};
@@ -189,6 +191,9 @@ fn migrate(call: &Call, state: &mut State) -> Result<Reply> {
         fail!("can't migrate running VM without --online");
     }
     let storages = state.migration_storages(&order)?;
+    if state.ha.manages(order.vmid) {
+        return hand_over(order.vmid, HaRequest::Migrate(order.to));
+    }
     task("qmigrate", order.vmid, move |worker| async move {
         run_migration(&order, storages, &worker).await
     })
@@ -219,6 +224,10 @@ async fn run_migration(order: &Migration, storages: Vec<String>, worker: &Worker
 
 fn destroy(call: &Call, state: &mut State) -> Result<Reply> {
     let (call, vmid) = (call.clone(), call.vmid());
+    state.guests.on(call.node(), vmid)?;
+    if state.ha.manages(vmid) && !call.params.flag("purge") {
+        fail!("unable to remove VM {vmid} - used in HA resources and purge parameter not set.");
+    }
     state.check_destroy(call.node(), vmid)?;
     task("qmdestroy", vmid, move |worker| async move {
         let node = call.node();

@@ -1,7 +1,9 @@
 //! Start, stop, shutdown and reboot.
 
+use super::ha::hand_over;
 use super::route::{Call, Reply, Route, VM, route, task};
 use crate::pve::model::State;
+use crate::pve::model::ha::HaRequest;
 use crate::pve::wire::devices::MACHINE;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::formats::{CIDR, NODE, STORAGE_PAIR};
@@ -91,16 +93,25 @@ async fn wait_for_guest(call: &Call, worker: &Worker) -> Result<()> {
     Ok(())
 }
 
-fn start(call: &Call, _: &mut State) -> Result<Reply> {
+fn start(call: &Call, state: &mut State) -> Result<Reply> {
+    if state.ha.manages(call.vmid()) {
+        return hand_over(call.vmid(), HaRequest::Start);
+    }
     power_task("qmstart", call, false, State::start)
 }
 
-fn stop(call: &Call, _: &mut State) -> Result<Reply> {
+fn stop(call: &Call, state: &mut State) -> Result<Reply> {
+    if state.ha.manages(call.vmid()) {
+        return hand_over(call.vmid(), HaRequest::Stop);
+    }
     power_task("qmstop", call, false, State::stop)
 }
 
 fn shut_down(call: &Call, state: &mut State) -> Result<Reply> {
     state.guests.on(call.node(), call.vmid())?;
+    if state.ha.manages(call.vmid()) {
+        return hand_over(call.vmid(), HaRequest::Stop);
+    }
     power_task("qmshutdown", call, true, State::stop)
 }
 

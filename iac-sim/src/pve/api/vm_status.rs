@@ -49,7 +49,11 @@ fn live(vmid: u32, guest: &Guest, ask_qemu: bool) -> Value {
 
 fn current(call: &Call, state: &mut State) -> Result<Reply> {
     let guest = state.guests.on(call.node(), call.vmid())?;
-    let more = json!({"ha": {"managed": 0}, "agent": guest.has_agent_enabled().then_some(1)});
+    let ha = match state.ha_state(call.vmid()) {
+        Some(ha_state) => json!({"managed": 1, "state": ha_state}),
+        None => json!({"managed": 0}),
+    };
+    let more = json!({"ha": ha, "agent": guest.has_agent_enabled().then_some(1)});
     data(merged(live(call.vmid(), guest, true), more))
 }
 

@@ -47,6 +47,7 @@ impl State {
             self.storage.free(&guest.node, &drive.file);
         }
         self.guests.remove(vmid);
+        self.ha.release(vmid);
     }
 
     pub fn check_template(&self, node: &str, vmid: u32) -> Result<()> {

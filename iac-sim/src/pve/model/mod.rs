@@ -5,6 +5,7 @@ pub(super) mod clone;
 pub(super) mod disks;
 pub(super) mod drive;
 pub(super) mod guest;
+pub(super) mod ha;
 mod hotplug;
 mod lifecycle;
 pub(super) mod migrate;
@@ -42,6 +43,7 @@ pub struct Pool {
 pub struct State {
     pub nodes: Vec<Node>,
     pub guests: registry::Registry,
+    pub ha: ha::Ha,
     pub storage: storage::Storage,
     pub pools: BTreeMap<String, Pool>,
     pub access: access::Access,
@@ -62,6 +64,7 @@ impl State {
         Self {
             nodes: nodes.collect(),
             guests: registry::Registry::new(config.statistics_delay),
+            ha: ha::Ha::default(),
             storage: storage::Storage::new(&config.datastores),
             pools: config.pools.iter().map(|name| (name.clone(), Pool::default())).collect(),
             access: access::Access::new(config.ticket_lifetime),

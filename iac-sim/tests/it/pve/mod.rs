@@ -4,6 +4,7 @@ mod client;
 mod cluster;
 mod faults;
 mod files;
+mod ha;
 mod lifecycle;
 mod locks;
 mod login;
