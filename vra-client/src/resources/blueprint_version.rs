@@ -1,0 +1,184 @@
+//! `vra_blueprint_version`.
+
+use iac_core::Planned::{Known, Unknown, Unset};
+use iac_core::backend::{
+    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+};
+use iac_core::{Context, Error, Result, Set};
+
+use super::checks::{check_name, compare_as_yaml, is_new};
+use crate::api::{self, VersionSpec};
+use crate::{BlueprintId, BlueprintRef, Connection, Content, Vra};
+
+/// `vra_blueprint_version`: a snapshot of a blueprint, which deployments and the catalog use.
+///
+/// vRA can neither change nor delete a version. So another `version` publishes a new one and
+/// leaves the old as it is, and destroying this resource only withdraws it from the catalog. A
+/// version that exists with the same content is taken as it is.
+#[derive(Clone, Debug, Schema)]
+#[non_exhaustive]
+pub struct BlueprintVersion {
+    /// The blueprint. [`blueprint`](BlueprintVersionBuilder::blueprint) sets this and `content`.
+    #[iac(parent, identity)]
+    pub blueprint_id: BlueprintId,
+    /// What the blueprint's draft must hold when the version is made.
+    pub content: Content,
+    /// Such as `1.0.1`. Unset, it is the content's [fingerprint](Content::fingerprint), so that
+    /// each edit makes a new version.
+    #[iac(computed, identity)]
+    pub version: Option<String>,
+    /// Whether the catalog may offer it.
+    #[iac(default = false)]
+    pub release: bool,
+    /// Free text. A change shows only in the next version.
+    #[iac(write_only)]
+    pub description: Option<String>,
+    /// What is new in it. A change shows only in the next version.
+    #[iac(write_only)]
+    pub change_log: Option<String>,
+}
+
+impl<Id, Yaml> BlueprintVersionBuilder<Id, Yaml> {
+    /// Makes it a version of `blueprint`, with the content declared there.
+    pub fn blueprint(self, blueprint: &BlueprintRef) -> BlueprintVersionBuilder<Set, Set> {
+        self.blueprint_id(blueprint.id()).content(blueprint.content())
+    }
+}
+
+impl BlueprintVersion {
+    fn name(&self) -> String {
+        self.version.clone().unwrap_or_else(|| self.content.fingerprint())
+    }
+
+    async fn fetch(&self, api: &Connection) -> api::Result<Option<api::BlueprintVersion>> {
+        api.client().blueprint_version(&self.blueprint_id, &self.name()).await
+    }
+
+    async fn snapshot(&self, api: &Connection) -> Result<api::BlueprintVersion> {
+        let (client, id) = (api.client(), &self.blueprint_id);
+        let draft = client.blueprint(id).await?.context("the blueprint has been deleted")?;
+        if !holds(&draft.spec.content, &self.content) {
+            return Err(Error::new("the blueprint's draft is not the content of this version")
+                .with_detail("vRA can only make a version of the draft. Plan again."));
+        }
+        let spec = VersionSpec {
+            version: self.name(),
+            description: self.description.clone(),
+            change_log: self.change_log.clone(),
+            release: self.release,
+        };
+        match client.create_blueprint_version(id, &spec).await {
+            Err(error) if error.is_uncertain() => {
+                Ok(self.fetch(api).await.ok().flatten().ok_or(error)?)
+            }
+            outcome => Ok(outcome?),
+        }
+    }
+
+    async fn set_released(&self, release: bool, api: &Connection) -> Result<()> {
+        let outcome = api.client().set_released(&self.blueprint_id, &self.name(), release).await;
+        let is_so = |found: Option<api::BlueprintVersion>| {
+            found.is_some_and(|found| found.is_released()) == release
+        };
+        match outcome {
+            Err(_) if self.fetch(api).await.is_ok_and(is_so) => Ok(()),
+            outcome => Ok(outcome?),
+        }
+    }
+}
+
+/// A reply that leaves the content out says nothing against it.
+fn holds(reported: &str, content: &Content) -> bool {
+    reported.is_empty() || Content::unchecked(reported.to_owned()).means_the_same_as(content)
+}
+
+fn immutable(version: &str) -> Error {
+    Error::new(format!("version {version:?} exists with other content, and versions are immutable"))
+        .with_detail("Give a new `version`, or leave it unset to derive one from the content.")
+}
+
+#[async_trait]
+impl Resource for BlueprintVersion {
+    const TYPE_NAME: &'static str = "vra_blueprint_version";
+    type Provider = Vra;
+
+    fn review(planned: &BlueprintVersionPlan, review: &mut Review<'_, Self>) {
+        check_name(review, Self::VERSION, &planned.version);
+        match (&planned.version, &planned.content) {
+            (Unset, Known(content)) => review.set(Self::VERSION, content.fingerprint()),
+            (Unset, Unknown) => review.set_unknown(Self::VERSION),
+            (Known(name), _)
+                if name.contains(['/', '\\', ';', '%']) || name.trim_matches('.').is_empty() =>
+            {
+                let problem = format!("{name:?} cannot stand in a URL; write it like 1.0.1");
+                review.error(Self::VERSION, problem);
+            }
+            _ => {}
+        }
+        let Some(prior) = review.prior() else { return };
+        compare_as_yaml(review, Self::CONTENT, &planned.content, Some(&prior.content));
+        review.note(Self::VERSION, "a new version; the old one stays");
+        if !is_new(review, Self::VERSION) && !is_new(review, Self::BLUEPRINT_ID) {
+            if planned.content.known().is_some() && is_new(review, Self::CONTENT) {
+                review.error(Self::CONTENT, immutable(&prior.name()));
+            }
+            for field in [Self::DESCRIPTION, Self::CHANGE_LOG] {
+                review.note(field, "kept for the next version, since this one is immutable");
+            }
+        }
+    }
+
+    async fn check(
+        planned: &BlueprintVersionPlan,
+        review: &mut Review<'_, Self>,
+        api: &Connection,
+    ) -> Result<()> {
+        if let (Known(id), Known(name), Known(content)) =
+            (&planned.blueprint_id, &planned.version, &planned.content)
+            && is_new(review, Self::VERSION)
+            && let Some(found) = api.client().blueprint_version(id, name).await?
+            && !holds(&found.content, content)
+        {
+            review.error(Self::VERSION, immutable(name));
+        }
+        Ok(())
+    }
+
+    async fn create(&self, api: &Connection, _: &Operation) -> Result<Self> {
+        let found = match self.fetch(api).await? {
+            Some(found) => found,
+            None => self.snapshot(api).await?,
+        };
+        if !holds(&found.content, &self.content) {
+            return Err(immutable(&self.name()));
+        }
+        if found.is_released() != self.release {
+            self.set_released(self.release, api).await?;
+        }
+        Ok(self.clone())
+    }
+
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(found) = api.believed(self.fetch(api).await?)? else { return Ok(None) };
+        let release = found.is_released();
+        let content = match found.content {
+            text if text.is_empty() => self.content.clone(),
+            text => Content::observed(text, &self.content),
+        };
+        Ok(Some(Self { release, content, ..self.clone() }))
+    }
+
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        self.create(api, op).await
+    }
+
+    async fn delete(&self, api: &Connection, _: &Operation) -> Result<()> {
+        if self.release { self.set_released(false, api).await } else { Ok(()) }
+    }
+
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        let found = self.read(api, intent.reading()).await?;
+        let ours = found.filter(|found| found.content == self.content);
+        Ok(ours.map_or(Recovery::Absent, Recovery::Ours))
+    }
+}
