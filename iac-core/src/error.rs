@@ -12,6 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     diagnostics: Vec<Diagnostic>,
     uncertain: bool,
+    pub(crate) lock: Option<crate::store::LockFault>,
 }
 
 impl Error {
@@ -37,7 +38,11 @@ impl Error {
 
     /// Fails with all of `diagnostics` together, unless there are none.
     pub fn check(diagnostics: Vec<Diagnostic>) -> Result<()> {
-        if diagnostics.is_empty() { Ok(()) } else { Err(Self { diagnostics, uncertain: false }) }
+        if diagnostics.is_empty() {
+            Ok(())
+        } else {
+            Err(Self { diagnostics, uncertain: false, lock: None })
+        }
     }
 
     /// Adds a paragraph that explains the problem or says what to do.
@@ -97,7 +102,7 @@ impl std::error::Error for Error {}
 
 impl From<Diagnostic> for Error {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self { diagnostics: vec![diagnostic], uncertain: false }
+        Self { diagnostics: vec![diagnostic], uncertain: false, lock: None }
     }
 }
 

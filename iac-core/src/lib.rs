@@ -76,6 +76,7 @@
 //! | `yaml`, `toml`, `csv` | yes | those input formats |
 //! | `templates` | yes | `templatefile` |
 //! | `http` | no | the HTTP client that backends share |
+//! | `store-s3`, `store-gcs`, `store-azure`, `store-http`, `store-postgres` | no | those [stores](store) |
 
 // The derive writes `::iac_core::..`, here as well.
 extern crate self as iac_core;

@@ -18,6 +18,8 @@ pub enum Method {
     Put,
     Patch,
     Delete,
+    Lock,
+    Unlock,
 }
 
 impl Method {
@@ -33,6 +35,8 @@ impl Method {
             Self::Put => reqwest::Method::PUT,
             Self::Patch => reqwest::Method::PATCH,
             Self::Delete => reqwest::Method::DELETE,
+            Self::Lock => reqwest::Method::from_bytes(b"LOCK").expect("a valid name"),
+            Self::Unlock => reqwest::Method::from_bytes(b"UNLOCK").expect("a valid name"),
         }
     }
 }

@@ -9,13 +9,15 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 
 use super::file_lock::{is_at, try_lock, unlock};
-use super::{Lease, LockInfo, Store, Stored};
+use super::settings::Settings;
+use super::{Lease, LockInfo, Store, Stored, workspace};
 use crate::sync::lock;
 use crate::{Context, Result};
 
 /// How often to start over when another run replaces the file just as we look at it.
 const ATTEMPTS: usize = 10;
 const MOST_LINKS: usize = 40;
+const FILE_NAME: &str = "terraform.tfstate";
 
 /// State in a local file. This is the default, at `terraform.tfstate`.
 ///
@@ -24,19 +26,46 @@ const MOST_LINKS: usize = 40;
 #[derive(Clone, Debug)]
 pub struct LocalStore {
     path: PathBuf,
+    default_path: PathBuf,
+    workspace_dir: PathBuf,
+    /// The folder that is this workspace. The default one has none.
+    own_folder: Option<PathBuf>,
 }
 
 impl LocalStore {
     /// State in the file at `path`. Its folder has to exist.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into() }
+        let path = path.into();
+        let mut workspace_dir = path.clone().into_os_string();
+        workspace_dir.push(".d");
+        Self {
+            default_path: path.clone(),
+            path,
+            workspace_dir: workspace_dir.into(),
+            own_folder: None,
+        }
+    }
+
+    /// Keeps other workspaces in `FOLDER/NAME/terraform.tfstate`. The default folder is the state's
+    /// path with `.d` added.
+    #[must_use]
+    pub fn workspace_dir(self, folder: impl Into<PathBuf>) -> Self {
+        Self { workspace_dir: folder.into(), ..self }
+    }
+
+    pub(super) fn from_settings(settings: &mut Settings<'_>) -> Result<Self> {
+        let path = settings.text("path", &[]).unwrap_or_else(|| FILE_NAME.to_owned());
+        let folder =
+            settings.text("workspace_dir", &[]).unwrap_or_else(|| format!("{FILE_NAME}.d"));
+        settings.finish()?;
+        Ok(Self::new(path).workspace_dir(folder))
     }
 
     /// Follows a symbolic link, which a rename would otherwise replace.
     fn resolved(&self) -> Self {
         let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
         let chain = std::iter::successors(Some(self.path.clone()), target).take(MOST_LINKS);
-        Self { path: chain.last().unwrap_or_default() }
+        Self { path: chain.last().unwrap_or_default(), ..self.clone() }
     }
 
     fn sibling(&self, prefix: &str, suffix: &str) -> PathBuf {
@@ -84,11 +113,17 @@ impl LocalStore {
         Ok(None)
     }
 
+    fn holder(&self) -> Option<LockInfo> {
+        serde_json::from_slice(&fs::read(self.lock_record()).ok()?).ok()
+    }
+
     fn hold(self, mut info: LockInfo) -> Result<Held> {
+        if let Some(folder) = &self.own_folder {
+            fs::create_dir_all(folder)
+                .context(format_args!("cannot create {}", folder.display()))?;
+        }
         let Some(file) = self.take_lock().context(format_args!("cannot lock {self}"))? else {
-            let holder = fs::read(self.lock_record()).ok();
-            let holder = holder.and_then(|record| serde_json::from_slice(&record).ok());
-            return Err(LockInfo::contention(holder.as_ref()));
+            return Err(LockInfo::contention(self.holder().as_ref()));
         };
         info.path = self.to_string();
         let held = Held { store: self, file, journal: None, backed_up: false, checksum: None };
@@ -99,6 +134,15 @@ impl LocalStore {
         Ok(held)
     }
 
+    fn list_workspaces(&self) -> io::Result<Vec<String>> {
+        let entries = match fs::read_dir(&self.workspace_dir) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            entries => entries?.collect::<io::Result<_>>()?,
+        };
+        let folders = entries.iter().filter(|entry| entry.path().is_dir());
+        Ok(workspace::listed(folders.filter_map(|entry| entry.file_name().into_string().ok())))
+    }
+
     fn sync_folder(&self) -> io::Result<()> {
         let folder = self.path.parent().filter(|folder| !folder.as_os_str().is_empty());
         if cfg!(unix) { File::open(folder.unwrap_or(Path::new(".")))?.sync_all() } else { Ok(()) }
@@ -107,7 +151,7 @@ impl LocalStore {
 
 impl Default for LocalStore {
     fn default() -> Self {
-        Self::new("terraform.tfstate")
+        Self::new(FILE_NAME)
     }
 }
 
@@ -131,6 +175,31 @@ impl Store for LocalStore {
         let (store, info) = (self.clone(), info.clone());
         let held = blocking(move || store.resolved().hold(info)).await?;
         Ok(Box::new(LocalLease(Arc::new(Mutex::new(held)))))
+    }
+
+    async fn force_unlock(&self, id: &str) -> Result<()> {
+        match self.lock(&LockInfo::new("force-unlock")).await {
+            Ok(_) => LockInfo::check_id(None, id, self),
+            Err(error) => {
+                Err(error.lock_holder().map_or(error.clone(), |by| by.still_running(self)))
+            }
+        }
+    }
+
+    fn workspace(&self, name: &str) -> Result<Arc<dyn Store>> {
+        let own_folder = workspace::named(name)?.map(|name| self.workspace_dir.join(name));
+        let path = own_folder.as_ref().map_or(self.default_path.clone(), |own| own.join(FILE_NAME));
+        Ok(Arc::new(Self { path, own_folder, ..self.clone() }))
+    }
+
+    async fn workspaces(&self) -> Result<Vec<String>> {
+        let store = self.clone();
+        blocking(move || {
+            store
+                .list_workspaces()
+                .context(format_args!("cannot list {}", store.workspace_dir.display()))
+        })
+        .await
     }
 
     fn way_back(&self) -> Option<String> {
@@ -161,24 +230,24 @@ impl Held {
         Ok(bytes)
     }
 
-    fn read(&mut self) -> io::Result<Stored> {
+    fn read(&mut self) -> Result<Stored> {
         let snapshot = self.snapshot()?;
         self.checksum = Some(crc32fast::hash(&snapshot));
         Ok(Stored::new(snapshot, read_or_empty(&self.store.journal())?))
     }
 
-    fn confirm_lock(&self) -> io::Result<()> {
+    fn confirm_lock(&self) -> Result<()> {
         if is_at(&self.file, &self.store.path)? {
             return Ok(());
         }
-        Err(io::Error::other("the lock is lost, because the file was replaced or removed"))
+        Err(LockInfo::lost("the file was replaced or removed"))
     }
 
-    fn write(&mut self, snapshot: &[u8]) -> io::Result<()> {
+    fn write(&mut self, snapshot: &[u8]) -> Result<()> {
         self.confirm_lock()?;
         let previous = self.snapshot()?;
         if self.checksum.is_some_and(|known| known != crc32fast::hash(&previous)) {
-            return Err(io::Error::other("something changed it without taking the lock"));
+            return Err(LockInfo::lost("something changed the file without taking the lock"));
         }
         if !self.backed_up && !previous.is_empty() {
             self.replace(&self.store.backup(), &previous)?;
@@ -188,7 +257,13 @@ impl Held {
         self.checksum = Some(crc32fast::hash(snapshot));
         self.store.sync_folder()?;
         self.journal = None;
-        remove_if_there(&self.store.journal())
+        Ok(remove_if_there(&self.store.journal())?)
+    }
+
+    fn delete_workspace(&mut self) -> Result<()> {
+        let folder = self.store.own_folder.as_ref().ok_or_else(workspace::default_stays)?;
+        self.confirm_lock()?;
+        Ok(fs::remove_dir_all(folder)?)
     }
 
     /// Puts `bytes` at `path` in one step. The new file is locked before it gets its name.
@@ -206,7 +281,7 @@ impl Held {
         written.inspect_err(|_| drop(fs::remove_file(&draft)))
     }
 
-    fn append(&mut self, lines: &[u8]) -> io::Result<()> {
+    fn append(&mut self, lines: &[u8]) -> Result<()> {
         self.confirm_lock()?;
         let journal = match &mut self.journal {
             Some(journal) => journal,
@@ -217,7 +292,7 @@ impl Held {
             }
         };
         journal.write_all(lines)?;
-        journal.sync_data()
+        Ok(journal.sync_data()?)
     }
 }
 
@@ -241,7 +316,7 @@ impl LocalLease {
     async fn with<T: Send + 'static>(
         &self,
         verb: &'static str,
-        work: impl FnOnce(&mut Held) -> io::Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Held) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let held = self.0.clone();
         blocking(move || {
@@ -268,6 +343,10 @@ impl Lease for LocalLease {
 
     async fn append(&mut self, lines: Vec<u8>) -> Result<()> {
         self.with("add to the journal of", move |held| held.append(&lines)).await
+    }
+
+    async fn delete_workspace(&mut self) -> Result<()> {
+        self.with("delete", Held::delete_workspace).await
     }
 
     async fn release(self: Box<Self>) -> Result<()> {

@@ -1,17 +1,27 @@
 //! Where state is kept.
+//!
+//! Build a store in code, or from Terraform's backend settings with [`StoreConfig`].
 
+mod config;
+pub mod conformance;
 mod file_lock;
 mod local;
 mod lock_info;
 mod memory;
+mod settings;
+mod workspace;
 
 use std::fmt;
+use std::sync::Arc;
 
 use async_trait::async_trait;
+pub use config::StoreConfig;
 pub use local::LocalStore;
 pub(crate) use local::private;
+pub(crate) use lock_info::LockFault;
 pub use lock_info::LockInfo;
 pub use memory::MemoryStore;
+pub use workspace::DEFAULT_WORKSPACE;
 
 use crate::Result;
 
@@ -54,16 +64,63 @@ pub trait Store: fmt::Display + Send + Sync + 'static {
     /// Takes the lock, or fails at once with [`LockInfo::contention`].
     async fn lock(&self, info: &LockInfo) -> Result<Box<dyn Lease>>;
 
+    /// Frees the lock with this id, which a dead run left. Any other lock stays.
+    async fn force_unlock(&self, _id: &str) -> Result<()> {
+        Err(format!("the lock of {self} cannot be freed by force").into())
+    }
+
+    /// The store of the workspace `name`, which need not exist yet. Nothing is read or written.
+    ///
+    /// Each workspace of a store leads to all the others, [`DEFAULT_WORKSPACE`] included.
+    fn workspace(&self, _name: &str) -> Result<Arc<dyn Store>> {
+        Err(workspace::unsupported(&self))
+    }
+
+    /// [`DEFAULT_WORKSPACE`], then the others in order. Writing a snapshot creates a workspace.
+    async fn workspaces(&self) -> Result<Vec<String>> {
+        Err(workspace::unsupported(&self))
+    }
+
     /// What to tell a user whose state cannot be read, such as where a backup is.
     fn way_back(&self) -> Option<String> {
         None
     }
 }
 
+#[async_trait]
+#[warn(clippy::missing_trait_methods)]
+impl<S: Store + ?Sized> Store for Arc<S> {
+    async fn read(&self) -> Result<Stored> {
+        S::read(self).await
+    }
+
+    async fn lock(&self, info: &LockInfo) -> Result<Box<dyn Lease>> {
+        S::lock(self, info).await
+    }
+
+    async fn force_unlock(&self, id: &str) -> Result<()> {
+        S::force_unlock(self, id).await
+    }
+
+    fn workspace(&self, name: &str) -> Result<Arc<dyn Store>> {
+        S::workspace(self, name)
+    }
+
+    async fn workspaces(&self) -> Result<Vec<String>> {
+        S::workspaces(self).await
+    }
+
+    fn way_back(&self) -> Option<String> {
+        S::way_back(self)
+    }
+}
+
 /// The lock on a [`Store`], and the only way to write to it.
 ///
-/// A write is durable when it returns. It must fail if the lock has been lost, or if someone else
-/// has written since [`read`](Self::read).
+/// A write is durable when it returns. It must fail with [`LockInfo::lost`] if the lock has been
+/// lost, or if someone else has written since [`read`](Self::read).
+///
+/// End it with [`release`](Self::release): on some stores, a lease that is dropped keeps its lock.
 #[async_trait]
 pub trait Lease: Send + Sync {
     /// Reads under the lock.
@@ -80,6 +137,12 @@ pub trait Lease: Send + Sync {
     /// Adds to the journal.
     async fn append(&mut self, _lines: Vec<u8>) -> Result<()> {
         Err("this store has no journal".into())
+    }
+
+    /// Removes this workspace with its state, unless it is the default one. Only
+    /// [`release`](Self::release) may follow.
+    async fn delete_workspace(&mut self) -> Result<()> {
+        Err(workspace::unsupported(&"this store"))
     }
 
     /// Gives the lock up.

@@ -20,4 +20,5 @@ mod renaming;
 mod scheduling;
 mod secrets;
 mod state_format;
+mod stores;
 mod values;
