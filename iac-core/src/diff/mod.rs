@@ -72,10 +72,9 @@ fn drop_ignored_at(
         let (path, existing) = (at.join(Step::Field(field.name)), prior.field(index));
         match (&field.shape, declared) {
             (_, Data::Unset) => {}
-            (Shape::Leaf, declared) if is_ignored(&path) => {
+            (_, declared) if is_ignored(&path) => {
                 *declared = if existing.is_absent() { Data::Unset } else { existing.clone() };
             }
-            (_, declared) if is_ignored(&path) => *declared = Data::Unset,
             (Shape::Block(spec), declared) => {
                 drop_ignored_at(spec, declared, existing, &path, ignored)
             }
@@ -83,8 +82,12 @@ fn drop_ignored_at(
                 let Some(key) = member.key(spec) else { return true };
                 let twin = existing.member(spec, &key);
                 let path = path.join(Step::Key(key));
-                twin.inspect(|twin| drop_ignored_at(spec, member, twin, &path, ignored));
-                !is_ignored(&path)
+                match twin {
+                    Some(twin) if is_ignored(&path) => *member = twin.clone(),
+                    Some(twin) => drop_ignored_at(spec, member, twin, &path, ignored),
+                    None => return !is_ignored(&path),
+                }
+                true
             }),
             _ => {}
         }

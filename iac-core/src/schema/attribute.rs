@@ -115,6 +115,7 @@ impl Reader<'_> {
 
     pub fn planned<T: Attribute>(&self, index: usize) -> Planned<T> {
         match self.1.field(index) {
+            _ if matches!(self.1, Data::Unknown { .. }) => Planned::Unknown,
             Data::Unset | Data::Null => Planned::Unset,
             data => match data.json().map(T::from_json) {
                 Some(Ok(value)) => Planned::Known(value),

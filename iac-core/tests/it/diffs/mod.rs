@@ -1,5 +1,7 @@
 //! What counts as a change, and what a change does.
 
+mod shapes;
+
 use iac_core::prelude::*;
 use iac_core::{Action, Effect};
 
@@ -134,7 +136,7 @@ async fn ignored_fields_are_set_at_creation_and_then_left_alone() {
 async fn ignoring_a_field_of_a_type_that_the_scope_lacks_is_an_error() {
     let error =
         Site::new().plan_error(|s: &Scope| only(web())(&s.ignore_changes(Network::MTU))).await;
-    assert_has(error, &["`mtu` of cloud_network", "diffs.rs:"]);
+    assert_has(error, &["`mtu` of cloud_network", "mod.rs:"]);
 }
 
 #[tokio::test(start_paused = true)]

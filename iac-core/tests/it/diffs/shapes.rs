@@ -1,0 +1,89 @@
+//! The less usual shapes that the derive accepts.
+
+use iac_core::backend::*;
+use iac_core::prelude::*;
+
+use crate::harness::*;
+use crate::platform::Cloud;
+
+#[derive(Clone, Schema)]
+struct Router {
+    r#type: Option<String>,
+    labels: Option<IndexMap<String, String>>,
+    #[iac(each = "port")]
+    ports: Vec<Port>,
+    #[iac(output, block)]
+    uplink: Option<Port>,
+    #[iac(output, each = "peer")]
+    peers: Vec<Port>,
+}
+
+#[derive(Clone, Schema)]
+struct Port {
+    #[iac(key)]
+    number: Option<usize>,
+    speed: u32,
+}
+
+#[async_trait]
+impl Resource for Router {
+    const TYPE_NAME: &'static str = "cloud_router";
+    type Provider = Cloud;
+
+    fn review(planned: &RouterPlan, review: &mut Review<'_, Self>) {
+        if planned.ports.is_empty() {
+            review.error(Self::PORTS, "a router needs a port");
+        }
+    }
+
+    async fn create(&self, _: &Cloud, _: &Operation) -> Result<Self> {
+        let port = Port { number: Some(9), speed: 100 };
+        Ok(Self { uplink: Some(port.clone()), peers: vec![port], ..self.clone() })
+    }
+
+    async fn read(&self, _: &Cloud, _: &Reading) -> Result<Option<Self>> {
+        let labels = self.labels.clone().filter(|labels| !labels.is_empty());
+        Ok(Some(Self { labels, ..self.clone() }))
+    }
+
+    async fn delete(&self, _: &Cloud, _: &Operation) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn router(speeds: &[u32]) -> RouterBuilder {
+    let ports = speeds.iter().map(|speed| Port::builder().speed(speed));
+    Router::builder().r#type("edge").labels(IndexMap::new()).ports(ports)
+}
+
+#[tokio::test(start_paused = true)]
+async fn output_blocks_are_unknown_until_applied_and_unkeyed_members_have_their_position() {
+    let stack = |s: &Scope| {
+        let made = s.resource("main", router(&[1, 10]));
+        s.output(
+            "speeds",
+            Value::all([made.uplink().speed(), made.peer(9).speed(), made.port(1).speed()]),
+        );
+        Ok(())
+    };
+    let site = Site::new();
+    let planned = site.plan(stack).await.created::<Router>().next().unwrap();
+    assert_eq!((planned.uplink.unwrap().speed, planned.r#type), (Unknown, Known("edge".into())));
+    let applied = site.apply(stack).await;
+    assert_eq!(
+        applied.state().output("speeds").unwrap().value::<Vec<u32>>().unwrap(),
+        [100, 100, 10]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_backend_reviews_the_existing_members_in_place_of_ignored_ones() {
+    let stack = |speed: u32| {
+        move |s: &Scope| {
+            s.ignore_changes(Router::PORTS).resource("all", router(&[speed]));
+            s.ignore_changes(Router::PORTS.at(0)).resource("one", router(&[speed]));
+            Ok(())
+        }
+    };
+    assert!(Site::with(stack(1)).await.plan(stack(10)).await.is_empty());
+}
