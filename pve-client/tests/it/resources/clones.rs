@@ -15,6 +15,7 @@ pub fn add_template(lab: &Lab) {
         ("net0", "virtio,bridge=vmbr0"),
         ("ide2", "local-lvm:cloudinit"),
         ("cores", "2"),
+        ("balloon", "256"),
         ("tags", "golden"),
         ("ciuser", "ops"),
         ("cipassword", "inherited"),
@@ -86,6 +87,7 @@ fn a_clone_is_checked_against_its_source() {
     assert_says(refusal(bare().clone_of(9001)), &["no VM 9001", "9000 (golden)"]);
     assert_says(refusal(bare().clone_of(500).linked_clone(true)), &["no template"]);
     let clone = || bare().clone_of(9000);
+    assert_says(refusal(clone().memory(MiB(128))), &["balloon of 256 MiB"]);
     assert_says(refusal(clone().disk(disk(0, 4))), &["cannot shrink to 4 GiB"]);
     assert_says(refusal(clone().disk(Disk::scsi(1).size(GiB(4)))), &["needs a `datastore`"]);
     assert_says(refusal(clone().disk(Disk::ide(2))), &["ide2 holds the cloud-init drive"]);

@@ -126,6 +126,21 @@ fn a_pending_option_survives_a_move_and_a_resize() {
 }
 
 #[test]
+fn a_disk_that_waits_to_take_anothers_slot_is_left_waiting() {
+    let lab = Lab::new();
+    let patient = || bare().allow_restart(false);
+    let sata = |size| Disk::sata(0).datastore("local-lvm").size(GiB(size));
+    for vm in [patient().disk(sata(1)), patient(), patient().disk(sata(5))] {
+        lab.apply(&only(vm));
+    }
+    lab.apply(&only(patient().disk(sata(5)).description("unrelated")));
+    assert_eq!(lab.web().property("sata0", "size").unwrap(), "1G");
+    lab.sim.stop_vm(lab.web().vmid).unwrap();
+    assert_eq!(lab.web().property("sata0", "size").unwrap(), "5G");
+    assert_eq!(lab.sim.all_volumes().len(), 2);
+}
+
+#[test]
 fn an_image_imported_into_a_cold_slot_is_grown_during_the_restart() {
     let lab = Lab::new();
     lab.sim.put_file("pve1", "local:import/a.qcow2", "").unwrap();

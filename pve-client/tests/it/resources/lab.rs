@@ -127,8 +127,7 @@ impl Lab {
         let engine = self.engine(stack);
         let text = block_on(async {
             let plan = engine.plan().await?;
-            let text =
-                plan.warnings().iter().fold(plan.to_string(), |text, it| format!("{text}{it}\n"));
+            let text = plan.to_string();
             engine.apply(plan).await.context(&text).map(|_| text.clone())
         });
         let (text, next) = (text.unwrap(), self.plan(stack));

@@ -134,6 +134,13 @@ fn nics_are_added_changed_and_removed_while_it_runs() {
 }
 
 #[test]
+fn a_windows_guest_keeps_the_machine_version_that_proxmox_pins() {
+    let lab = Lab::new();
+    lab.apply(&only(web().os_type(OsType::Windows11).machine("q35")));
+    assert_says(lab.web().option("machine").unwrap(), &["pc-q35-"]);
+}
+
+#[test]
 fn text_stays_text() {
     let lab = Lab::new();
     let description = "  a=b&c;d,e %20 + \"ü\" \r\n\n# cores: 9\n[snapshot]\n\u{1b}[31m \n";

@@ -107,11 +107,18 @@ impl Machine<'_> {
         .await
     }
 
+    /// The disk in `slot`, unless a restart will put another volume there.
+    async fn settled_disk(&mut self, slot: &str) -> Result<Option<Drive>> {
+        let config = &self.now().await?.config;
+        let disk = Drive::read(&config.current, slot);
+        Ok((disk.volume() == Drive::read(&config.next, slot).volume()).then_some(disk))
+    }
+
     async fn move_disks(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
         let before = vm.before.map(placements).unwrap_or_default();
         let migrated = differs(vm, |vm| vm.node.clone());
         for (slot, datastore) in placements(vm.after) {
-            let present = Drive::read(&self.now().await?.config.current, slot).datastore();
+            let present = self.settled_disk(slot).await?.and_then(|disk| disk.datastore());
             let is_planned = migrated || !before.contains(&(slot, datastore));
             if is_planned && present.is_some_and(|present| present != datastore) {
                 self.revert(slot).await?;
@@ -129,7 +136,7 @@ impl Machine<'_> {
     async fn grow_disks(&mut self, vm: &Vm) -> Result<()> {
         for disk in &vm.disks {
             let Some(size) = disk.size else { continue };
-            let present = Drive::read(&self.now().await?.config.current, &disk.slot).bytes();
+            let present = self.settled_disk(&disk.slot).await?.and_then(|disk| disk.bytes());
             if present.is_some_and(|bytes| bytes >> 30 < size.0) {
                 self.revert(&disk.slot).await?;
                 let size = DiskSize::from_bytes(size.0.saturating_mul(1 << 30));

@@ -53,7 +53,7 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
         memory: number(part("memory", "current").as_deref()).map(MiB),
         balloon: number(options.get("balloon")).map(MiB),
         bios: options.get("bios").and_then(Bios::parse),
-        machine: part("machine", "type"),
+        machine: part("machine", "type").map(|it| unpinned(it, known.machine.as_deref())),
         os_type: options.get("ostype").and_then(OsType::parse),
         scsi_controller: options.get("scsihw").and_then(ScsiController::parse),
         boot_order: Some(boot_order(options)),
@@ -73,6 +73,13 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
         uuid: uuid(options).unwrap_or_default(),
         ..known.clone()
     }
+}
+
+/// Proxmox pins a Windows guest's machine to a version, which is still the machine declared.
+fn unpinned(machine: String, declared: Option<&str>) -> String {
+    let families = [("q35", "pc-q35-"), ("pc", "pc-i440fx-")];
+    let family = families.iter().find(|(name, pinned)| declared == Some(name) && machine.starts_with(pinned));
+    family.map_or(machine, |(name, _)| (*name).to_owned())
 }
 
 fn properties(options: &Params, key: &str, default_key: Option<&str>) -> PropertyString {

@@ -29,7 +29,7 @@ pub(crate) fn encode<'a>(
     labels(vm, &mut edit);
     hardware(vm, &mut edit)?;
     cloud_init(vm, &mut edit);
-    encode_devices::encode(vm, &mut edit, &config.current, earlier)?;
+    encode_devices::encode(vm, &mut edit, earlier)?;
     if edit.delete.iter().any(|key| super::Bus::of(key).is_some() || key == super::EFI_DISK)
         && vm.after.destroy_removed_disks == Some(true)
     {

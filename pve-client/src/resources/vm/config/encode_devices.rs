@@ -11,7 +11,6 @@ use crate::{Cdrom, Disk, Nic, Vm};
 pub(super) fn encode(
     vm: &Transition<'_, Vm>,
     edit: &mut Edit<'_>,
-    current: &Params,
     earlier: &Params,
 ) -> Result<()> {
     if let Some(before) = vm.before.filter(|_| vm.resets) {
@@ -25,7 +24,7 @@ pub(super) fn encode(
     }
     for after in &vm.after.disks {
         let before = vm.before.and_then(|vm| vm.disk(&after.slot));
-        disk(&vm.part(before, after), edit, current, earlier)?;
+        disk(&vm.part(before, after), edit, earlier)?;
     }
     for after in &vm.after.cdroms {
         let before = vm.before.and_then(|vm| vm.cdrom(&after.slot));
@@ -74,7 +73,6 @@ fn allocate(edit: &mut Edit<'_>, datastore: &str, what: &str) -> Result<Property
 fn disk(
     disk: &Transition<'_, Disk>,
     edit: &mut Edit<'_>,
-    current: &Params,
     earlier: &Params,
 ) -> Result<()> {
     let slot = disk.after.slot.as_str();
@@ -100,14 +98,14 @@ fn disk(
     };
     // What was pending before a move or a resize still holds, but on the volume as it now is.
     let mut base = parse(earlier.get(slot).unwrap_or(existing))?;
-    let in_effect = parse(current.get(slot).unwrap_or(existing))?;
+    let present = parse(existing)?;
     for key in ["file", "size", "format"] {
-        match in_effect.get(key) {
+        match present.get(key) {
             Some(value) => base.set(key, value)?,
             None => drop(base.remove(key)),
         }
     }
-    edit.replace(slot, &parse(existing)?, edited(base, wishes)?);
+    edit.replace(slot, &present, edited(base, wishes)?);
     Ok(())
 }
 

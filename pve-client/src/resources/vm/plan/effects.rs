@@ -54,7 +54,7 @@ pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &m
         let options = prior.pending.join(", ");
         review.warn(
             Vm::PENDING,
-            format!("waiting for a reboot: the guest still has its old {options}"),
+            format!("waiting for a reboot, which will put these options into effect: {options}"),
         );
     }
     if restart_is_needed && review.wants(Vm::PENDING) {

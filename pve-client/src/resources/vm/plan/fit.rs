@@ -20,6 +20,12 @@ pub(super) fn validate(
     }
     if let Some(base) = base {
         refuse_other_sort_in_slot(planned, base, review);
+        if let (Known(memory), Unset, Some(balloon)) = (planned.memory, planned.balloon, base.balloon)
+            && memory < balloon
+        {
+            let error = Error::new(format!("{memory} is less than the VM's balloon of {balloon}"));
+            review.error(Vm::MEMORY, error.with_detail("Set `balloon` as well."));
+        }
     }
     validate_boot_order(planned, base, review);
     require_source_of_ipv4(planned, base, is_started, review);
