@@ -10,4 +10,7 @@ mod pages {
 
     #[doc = include_str!("../docs/proxmox.md")]
     struct Proxmox;
+
+    #[doc = include_str!("../docs/vra.md")]
+    struct Vra;
 }

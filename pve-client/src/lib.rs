@@ -33,18 +33,17 @@
 //! |---|---|
 //! | Provider | [`Proxmox`] |
 //! | Resources | [`Vm`], [`DownloadFile`] |
-//! | Data sources | [`Nodes`], [`Datastores`], [`Vms`], [`Template`] |
+//! | Data sources | [`data`] |
 //! | Modules | [`cloud_images`] |
 //! | The HTTP client alone | [`api`] |
 
 pub mod api;
 pub mod cloud_images;
 mod connection;
-mod lookups;
+pub mod data;
 mod provider;
 mod resources;
 
 pub use connection::Connection;
-pub use lookups::*;
 pub use provider::Proxmox;
 pub use resources::*;

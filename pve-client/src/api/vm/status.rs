@@ -46,6 +46,8 @@ pub struct VmStatus {
     pub tags: Vec<String>,
     /// Whether the HA manager has it. Absent in a node's listing.
     pub ha_managed: Option<bool>,
+    /// Its state in the HA manager, such as `started` or `error`. Absent in a node's listing.
+    pub ha_state: Option<String>,
     /// Its virtual CPUs.
     pub cpus: Option<u32>,
     /// Its memory, in bytes.
@@ -65,6 +67,7 @@ impl VmStatus {
             template: entry.flag("template"),
             tags: entry.words("tags"),
             ha_managed: entry["ha"].optional_flag("managed"),
+            ha_state: entry["ha"].text("state"),
             cpus: entry.small_number("cpus"),
             memory: entry.number("maxmem"),
             uptime: entry.number("uptime"),

@@ -2,12 +2,13 @@
 
 mod clones;
 mod cloud_init;
+mod data;
 mod disks;
 mod downloads;
 mod guest_addresses;
+mod high_availability;
 mod interruptions;
 mod lab;
-mod lookups;
 mod mistakes;
 mod random_stacks;
 mod restarts;

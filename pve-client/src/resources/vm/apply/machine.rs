@@ -143,6 +143,10 @@ impl<'a> Machine<'a> {
             match self.handle().status().await {
                 Err(error) if error.is_guest_not_found() => Ok(None),
                 Err(error) => Err(Error::from(error)),
+                Ok(status) if status.ha_state.as_deref() == Some("error") => {
+                    Err(Error::new("the HA manager has given up on the VM")
+                        .with_detail("Its tasks on the node say why."))
+                }
                 Ok(status) => {
                     let has_power = (status.power == PowerState::Running) == self.is_running;
                     Ok((has_power && status.lock.is_none()).then_some(()))

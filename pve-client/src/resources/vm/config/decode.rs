@@ -78,7 +78,9 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
 /// Proxmox pins a Windows guest's machine to a version, which is still the machine declared.
 fn unpinned(machine: String, declared: Option<&str>) -> String {
     let families = [("q35", "pc-q35-"), ("pc", "pc-i440fx-")];
-    let family = families.iter().find(|(name, pinned)| declared == Some(name) && machine.starts_with(pinned));
+    let family = families
+        .iter()
+        .find(|(name, pinned)| declared == Some(name) && machine.starts_with(pinned));
     family.map_or(machine, |(name, _)| (*name).to_owned())
 }
 

@@ -8,11 +8,7 @@ use super::{CLOUD_INIT_SLOTS, EFI_DISK};
 use crate::api::{Params, PropertyString};
 use crate::{Cdrom, Disk, Nic, Vm};
 
-pub(super) fn encode(
-    vm: &Transition<'_, Vm>,
-    edit: &mut Edit<'_>,
-    earlier: &Params,
-) -> Result<()> {
+pub(super) fn encode(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>, earlier: &Params) -> Result<()> {
     if let Some(before) = vm.before.filter(|_| vm.resets) {
         let kept = vm.after.devices();
         for removed in before.devices().into_iter().filter(|device| !kept.contains(device)) {
@@ -70,11 +66,7 @@ fn allocate(edit: &mut Edit<'_>, datastore: &str, what: &str) -> Result<Property
     Ok(PropertyString::new(Some("file")).with("file", format!("{datastore}:{what}"))?)
 }
 
-fn disk(
-    disk: &Transition<'_, Disk>,
-    edit: &mut Edit<'_>,
-    earlier: &Params,
-) -> Result<()> {
+fn disk(disk: &Transition<'_, Disk>, edit: &mut Edit<'_>, earlier: &Params) -> Result<()> {
     let slot = disk.after.slot.as_str();
     let discard = match disk.flag(false, |disk| disk.discard) {
         Wish::Set(_) => Wish::Set("on".to_owned()),

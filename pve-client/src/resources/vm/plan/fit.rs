@@ -20,7 +20,8 @@ pub(super) fn validate(
     }
     if let Some(base) = base {
         refuse_other_sort_in_slot(planned, base, review);
-        if let (Known(memory), Unset, Some(balloon)) = (planned.memory, planned.balloon, base.balloon)
+        if let (Known(memory), Unset, Some(balloon)) =
+            (planned.memory, planned.balloon, base.balloon)
             && memory < balloon
         {
             let error = Error::new(format!("{memory} is less than the VM's balloon of {balloon}"));

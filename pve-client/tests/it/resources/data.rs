@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use iac_sim::pve;
-use pve_client::{Datastores, Nodes, Template, VmInfo, Vms};
+use pve_client::data::{Datastores, Nodes, Template, VmInfo, Vms};
 
 use super::clones::add_template;
 use super::lab::*;
