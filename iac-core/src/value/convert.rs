@@ -82,6 +82,33 @@ accept! {
     [] &GiB => MiB, |given| Value::new((*given).into());
 }
 
+/// Lets an address of one family fill a field that takes either.
+macro_rules! widen {
+    ($($from:ty => $to:ty),*) => {$(
+        accept! {
+            [] $from => $to, |given| Value::new(given.into());
+            [] &$from => $to, |given| Value::new((*given).into());
+            [] Value<$from> => $to, |given| given.map(|narrow| (*narrow).into());
+            [] &Value<$from> => $to, |given| given.map(|narrow| (*narrow).into());
+            [] Vec<$from> => Vec<$to>, |given| each(given);
+            [] &Vec<$from> => Vec<$to>, |given| each(given);
+        }
+
+        impl IntoOptional<$to> for &Option<$from> {
+            fn into_optional(self) -> Value<Option<$to>> {
+                Value::new(self.map(Into::into))
+            }
+        }
+    )*};
+}
+
+widen!(
+    Ipv4Addr => IpAddr,
+    Ipv6Addr => IpAddr,
+    ipnet::Ipv4Net => ipnet::IpNet,
+    ipnet::Ipv6Net => ipnet::IpNet
+);
+
 fn each<T: Plain>(items: impl IntoIterator<Item = impl IntoValue<T>>) -> Value<Vec<T>> {
     Value::all(items.into_iter().map(IntoValue::into_value))
 }

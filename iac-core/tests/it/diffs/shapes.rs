@@ -1,5 +1,7 @@
 //! The less usual shapes that the derive accepts.
 
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
 use iac_core::backend::*;
 use iac_core::prelude::*;
 
@@ -9,6 +11,7 @@ use crate::platform::Cloud;
 #[derive(Clone, Schema)]
 struct Router {
     r#type: Option<String>,
+    gateway: Option<IpAddr>,
     labels: Option<IndexMap<String, String>>,
     #[iac(each = "port")]
     ports: Vec<Port>,
@@ -86,4 +89,21 @@ async fn a_backend_reviews_the_existing_members_in_place_of_ignored_ones() {
         }
     };
     assert!(Site::with(stack(1)).await.plan(stack(10)).await.is_empty());
+}
+
+#[test]
+fn an_address_field_takes_either_family_or_text() {
+    let stack = |s: &Scope, _: &()| {
+        s.resource("four", router(&[1]).gateway(Ipv4Addr::LOCALHOST));
+        s.resource("six", router(&[1]).gateway(Value::new(Ipv6Addr::LOCALHOST)));
+        s.resource("text", router(&[1]).gateway("192.0.2.1"));
+        s.resource("none", router(&[1]).gateway(None));
+        Ok(())
+    };
+    let plan = iac_core::testing::plan(stack, ()).unwrap();
+    let gateways = plan.created::<Router>().map(|router| format!("{:?}", router.gateway));
+    assert_eq!(
+        gateways.collect::<Vec<_>>(),
+        ["Known(127.0.0.1)", "Known(::1)", "Known(192.0.2.1)", "Unset"]
+    );
 }
