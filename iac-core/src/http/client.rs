@@ -61,7 +61,7 @@ impl Client {
                 return Err(crate::Error::new("the CA is not a certificate in PEM form")
                     .with_detail("It should start with \"-----BEGIN CERTIFICATE-----\"."));
             }
-            builder = builder.tls_certs_merge(certificates);
+            builder = builder.tls_certs_only(certificates);
         }
         Ok(Self(Arc::new(Shared {
             transport: builder.build().context("setting up TLS")?,

@@ -43,7 +43,7 @@ impl Options {
         Self::default()
     }
 
-    /// Trusts the certificates in `pem` as well as the system's.
+    /// Trusts only the certificates in `pem`, and not the system's CAs.
     pub fn ca_pem(mut self, pem: impl Into<Vec<u8>>) -> Self {
         self.ca_pem = Some(pem.into());
         self
