@@ -18,7 +18,7 @@ use super::{
 const TIME_TO_APPEAR: Duration = Duration::from_secs(60);
 
 /// Names work that was started on a deployment. Store it to go on waiting in another run.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ticket {
     deployment: DeploymentId,
     /// Neither the catalog nor the blueprint service tells it.
@@ -36,12 +36,23 @@ impl Ticket {
         &self.deployment
     }
 
+    fn on(deployment: DeploymentId, earlier: Vec<RequestId>) -> Self {
+        Self {
+            deployment,
+            earlier,
+            request: None,
+            blueprint_request: None,
+            creates: false,
+            deletes: false,
+        }
+    }
+
     pub(crate) fn of_creation(deployment: DeploymentId) -> Self {
-        Self { deployment, creates: true, ..Self::default() }
+        Self { creates: true, ..Self::on(deployment, Vec::new()) }
     }
 
     pub(super) fn of_request(deployment: &DeploymentId, request: RequestId) -> Self {
-        Self { deployment: deployment.clone(), request: Some(request), ..Self::default() }
+        Self { request: Some(request), ..Self::on(deployment.clone(), Vec::new()) }
     }
 
     pub(super) fn through(self, request: BlueprintRequestId) -> Self {
@@ -71,11 +82,7 @@ impl Client {
     /// A ticket for the next creation or update, to be stored before that is asked for.
     pub(crate) async fn next_request(&self, deployment: &DeploymentId) -> Result<Ticket> {
         let earlier = self.requests(deployment).await?.into_iter().map(|request| request.id);
-        Ok(Ticket {
-            deployment: deployment.clone(),
-            earlier: earlier.collect(),
-            ..Ticket::default()
-        })
+        Ok(Ticket::on(deployment.clone(), earlier.collect()))
     }
 
     /// Looks once at how the work stands, and notes in `ticket` what shortens the next look.

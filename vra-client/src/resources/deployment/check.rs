@@ -11,7 +11,7 @@ use super::review::{
     changes_source, content_at_hand, lacks_consent, planned_source, sends_request,
 };
 use super::rollout::{Rollout, Route};
-use super::schemas::{explain_absence, schema_of};
+use super::schemas::{explain_absence, out_of_reach, schema_of};
 use super::{Deployment, DeploymentPlan, Foreseen};
 use crate::api::{self, Action, Inputs, NewDeployment, RequestStatus, Source};
 use crate::blueprint::InputSchema;
@@ -45,9 +45,15 @@ struct Checker<'a, 'r> {
 impl Checker<'_, '_> {
     async fn creation(&mut self) -> Result<()> {
         let project = &self.planned.project_id;
-        check_project(self.review, Deployment::PROJECT_ID, project, self.api).await?;
+        let project = check_project(self.review, Deployment::PROJECT_ID, project, self.api).await?;
         self.name().await?;
         let Some(source) = self.source().await? else { return Ok(()) };
+        // Only a warning, since this very run may share it.
+        if let Some(project) = project
+            && let Some(obstacle) = out_of_reach(&source, project, self.api).await?
+        {
+            self.review.warn(Deployment::PROJECT_ID, obstacle);
+        }
         match schema_of(&source, self.api).await? {
             Some(schema) => self.inputs(&source, &schema, &self.given.values()).await.map(drop),
             None => self.report_absence(&source).await,

@@ -1,6 +1,6 @@
 //! The builder's shorthands.
 
-use iac_core::{IntoJson, IntoValue, Secret, Value};
+use iac_core::{IntoJson, Secret, Value};
 use serde::{Deserialize, Serialize};
 
 use super::{DeploymentBuilder, NamedInput, SecretInput};
@@ -67,8 +67,9 @@ impl<Name, Project> DeploymentBuilder<Name, Project> {
         self.named_input(NamedInput::builder().name(name).value(value.into_json()))
     }
 
-    /// Adds one input that is never shown, logged or stored.
-    pub fn secret_input(self, name: &str, value: impl IntoValue<Secret>) -> Self {
+    /// Adds one input that is never shown, logged or stored: a [`Secret`], or any other value.
+    pub fn secret_input(self, name: &str, value: impl IntoJson) -> Self {
+        let value = value.into_json().map(|json| Secret::new(json.clone()));
         self.named_secret(SecretInput::builder().name(name).value(value))
     }
 }

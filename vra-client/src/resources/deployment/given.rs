@@ -33,7 +33,8 @@ impl Given {
     pub(super) fn planned(planned: &DeploymentPlan, review: &Review<'_, Deployment>) -> Self {
         let named = planned.named_inputs.iter().filter(|input| !input.value.is_unset());
         let named = named.filter_map(|input| Some((input.name.known()?, input.value.known())));
-        let secrets = planned.secret_inputs.iter().filter_map(|input| {
+        let secrets = planned.secret_inputs.iter().filter(|input| !input.value.is_unset());
+        let secrets = secrets.filter_map(|input| {
             Some((input.name.known()?, input.value.known().map(|value| value.expose())))
         });
         let mut inputs = gather(planned.inputs.known(), named, secrets);
@@ -51,7 +52,8 @@ impl Given {
         let named = deployment.named_inputs.iter().filter(|input| input.value.is_some());
         let named = named.map(|input| (&input.name, input.value.as_ref()));
         let secrets = deployment.secret_inputs.iter();
-        let secrets = secrets.map(|input| (&input.name, Some(input.value.expose())));
+        let secrets =
+            secrets.filter_map(|input| Some((&input.name, Some(input.value.as_ref()?.expose()))));
         Self { inputs: gather(deployment.inputs.as_ref(), named, secrets), is_partial: false }
     }
 
@@ -88,7 +90,7 @@ impl Given {
         for input @ GivenInput { name, field, .. } in &self.inputs {
             let found = if input.is_secret {
                 schema.secret_problems(name, input.usable())
-            } else if schema.is_encrypted(name) && input.usable().is_none_or(Json::is_string) {
+            } else if schema.is_encrypted(name) {
                 let summary = format!("the input {name} is encrypted, so it must not be stored");
                 vec![Diagnostic::error(summary).with_detail("Give it with `secret_input`.")]
             } else {
@@ -111,7 +113,7 @@ impl GivenInput {
 fn gather<'a>(
     whole: Option<&Json>,
     named: impl Iterator<Item = (&'a String, Option<&'a Json>)>,
-    secrets: impl Iterator<Item = (&'a String, Option<&'a String>)>,
+    secrets: impl Iterator<Item = (&'a String, Option<&'a Json>)>,
 ) -> Vec<GivenInput> {
     let input = |name: &String, value, is_secret, field| GivenInput {
         name: name.clone(),
@@ -128,7 +130,7 @@ fn gather<'a>(
     });
     let secrets = secrets.map(|(name, value)| {
         let field = Deployment::SECRET_INPUTS.at(name.as_str());
-        input(name, value.map(|text| text.as_str().into()), true, field.into())
+        input(name, value.cloned(), true, field.into())
     });
     whole.chain(named).chain(secrets).collect()
 }

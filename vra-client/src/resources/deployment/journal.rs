@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use iac_core::Result;
+use iac_core::{Result, Secret};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
@@ -76,7 +76,7 @@ impl Target {
     pub(super) fn unsettle_secrets(&self, deployment: &mut Deployment) {
         for name in &self.changed_secrets {
             deployment.secret_inputs.retain(|input| input.name != *name);
-            let value = UNSETTLED_SECRET.into();
+            let value = Some(Secret::new(UNSETTLED_SECRET.into()));
             deployment.secret_inputs.push(SecretInput { name: name.clone(), value });
         }
     }

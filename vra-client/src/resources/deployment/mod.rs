@@ -146,8 +146,8 @@ pub struct SecretInput {
     /// Its name in the blueprint.
     #[iac(key)]
     pub name: String,
-    /// It is never shown, and stored only as a digest.
-    pub value: Secret,
+    /// It is never shown, and stored only as a digest. `None` leaves it out.
+    pub value: Option<Secret<Json>>,
 }
 
 impl Deployment {

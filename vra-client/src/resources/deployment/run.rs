@@ -1,5 +1,6 @@
 //! The steps that operations on a deployment are made of.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use iac_core::backend::Operation;
@@ -24,13 +25,31 @@ pub(super) struct Run<'a> {
     pub op: &'a Operation,
     pub journal: Journal,
     started: tokio::time::Instant,
+    told: Mutex<String>,
     pub conflict: Option<api::Error>,
 }
 
 impl<'a> Run<'a> {
     pub(super) fn new(id: DeploymentId, api: &'a Connection, op: &'a Operation) -> Self {
         let started = tokio::time::Instant::now();
-        Self { id, api, op, journal: Journal::default(), started, conflict: None }
+        Self {
+            id,
+            api,
+            op,
+            journal: Journal::default(),
+            started,
+            told: Mutex::default(),
+            conflict: None,
+        }
+    }
+
+    /// Reports what is awaited, once however often it is polled.
+    fn tell(&self, news: String) {
+        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+        if *told != news {
+            self.op.progress(&news);
+            *told = news;
+        }
     }
 
     pub(super) async fn record(&mut self, stage: Stage) -> Result<()> {
@@ -109,8 +128,7 @@ impl<'a> Run<'a> {
         let client = self.api.client();
         let look = || async {
             if let Some(request) = client.running_request(&self.id).await? {
-                self.op
-                    .progress(format!("waiting for {}, which came first", api::awaited(&request)));
+                self.tell(format!("waiting for {}, which came first", api::awaited(&request)));
                 return Ok(None);
             }
             Ok(match client.deployment(&self.id).await? {
@@ -143,7 +161,7 @@ impl<'a> Run<'a> {
         let look = || async {
             let resources = self.api.client().deployment_resources(&self.id).await?;
             let Some(machine) = resources.iter().find(is_awaited) else { return Ok(Some(())) };
-            self.op.progress(format!("waiting for the address of {}", label(machine)));
+            self.tell(format!("waiting for the address of {}", label(machine)));
             Ok(None)
         };
         let left = self.op.timeout().saturating_sub(self.started.elapsed() + TIME_TO_FINISH);

@@ -1,4 +1,4 @@
-//! Finding the input schema of a source, or out why there is none.
+//! What the server has of a source: its input schema, or the reason why it cannot be used.
 
 use iac_core::text::choices;
 use iac_core::{Error, FieldPath, Result};
@@ -6,7 +6,7 @@ use iac_core::{Error, FieldPath, Result};
 use super::Deployment;
 use crate::api::Source;
 use crate::blueprint::InputSchema;
-use crate::{BlueprintId, CatalogItemId, Connection, Content};
+use crate::{BlueprintId, CatalogItemId, Connection, Content, ProjectId};
 
 /// `None` if the server has no such blueprint, item or version.
 pub(super) async fn schema_of(source: &Source, api: &Connection) -> Result<Option<InputSchema>> {
@@ -39,6 +39,23 @@ async fn fetch(source: &Source, api: &Connection) -> Result<Option<InputSchema>>
         }
     };
     Ok(schema.as_ref().map(InputSchema::of_server))
+}
+
+/// Why `project` may not deploy `source` as things stand.
+pub(super) async fn out_of_reach(
+    source: &Source,
+    project: &ProjectId,
+    api: &Connection,
+) -> Result<Option<String>> {
+    Ok(match source {
+        Source::Blueprint { id, .. } => (api.client().blueprint(id).await?)
+            .filter(|it| it.spec.project_id != *project && !it.spec.request_scope_org)
+            .map(|it| format!("the blueprint is only for the project {:?}", it.project_name)),
+        Source::CatalogItem { id, .. } => (api.client().catalog_item(id).await?)
+            .filter(|it| !it.project_ids.is_empty() && !it.project_ids.contains(project))
+            .map(|it| format!("the item {:?} is not shared with this project", it.name)),
+        Source::Inline(_) => None,
+    })
 }
 
 /// The field that names what the server lacks, and an error with the choices.

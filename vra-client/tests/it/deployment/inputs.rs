@@ -149,3 +149,21 @@ async fn a_wrong_source_or_name_fails_the_plan() {
     );
     assert_eq!(error.matches("give exactly one of").count(), 2, "{error}");
 }
+
+#[tokio::test]
+async fn a_source_of_another_project_is_warned_of() {
+    let lab = Lab::start(Config::default());
+    let shop = lab.create_project("shop").unwrap();
+    let plan = lab
+        .plan(move |s: &Scope| {
+            s.resource("item", from_catalog(s).project_id(&shop));
+            let linux = s.data("linux", data::Blueprint::named("linux-vm"));
+            s.resource(
+                "draft",
+                Deployment::builder().name("db").project_id(&shop).blueprint(&linux),
+            );
+        })
+        .await;
+    assert_holds!(plan.warnings()[0], "\"linux-vm\" is not shared with this project");
+    assert_holds!(plan.warnings()[1], "only for the project \"platform\"");
+}

@@ -100,3 +100,23 @@ async fn mistakes_with_them_fail_the_plan_without_showing_them() {
     assert_holds!(plain, "the input word is encrypted", "secret_input");
     assert!(!(short + &plain).contains("marker"));
 }
+
+#[tokio::test]
+async fn a_whole_object_can_be_one() {
+    let lab = Lab::start(Config::default());
+    let fields = "{ user: { type: string }, word: { type: string, encrypted: true } }";
+    let content = WEB.replace(
+        "inputs:\n",
+        &format!("inputs:\n  login: {{ type: object, properties: {fields} }}\n"),
+    );
+    let login = serde_json::json!({"user": "ops", "word": "marker-one"});
+    let secret = Secret::new(login.clone());
+    let plan = lab
+        .apply(move |s: &Scope| {
+            let web = from_content(s, &content).input("vmCount", 1).secret_input("login", &secret);
+            s.resource("web", web.secret_input("vmSize", None::<&str>));
+        })
+        .await;
+    assert_eq!((lab.input("login"), lab.input("vmSize")), (login, "small".into()));
+    assert_hidden(&lab, &plan).await;
+}
