@@ -67,12 +67,12 @@ impl Vra {
         Self { config: self.config.organization(name), ..self }
     }
 
-    /// Also trusts the certificate authority in this PEM file.
+    /// Trusts the certificate authority in this PEM file, in place of the system's.
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
         Self { config: self.config.ca_file(path), ..self }
     }
 
-    /// Also trusts this certificate authority.
+    /// Trusts this certificate authority, in place of the system's.
     pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
         Self { config: self.config.ca_pem(pem), ..self }
     }

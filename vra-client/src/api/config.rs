@@ -121,12 +121,12 @@ impl Config {
         Self { renew_after: Some(age), ..self }
     }
 
-    /// Trusts a private CA, given as PEM text.
+    /// Trusts a private CA, given as PEM text, in place of the system's.
     pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
         Self { ca: Some(Ca::Pem(pem.into())), ..self }
     }
 
-    /// Trusts the private CA in a PEM file.
+    /// Trusts the private CA in a PEM file, in place of the system's.
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
         Self { ca: Some(Ca::File(path.into())), ..self }
     }

@@ -28,7 +28,7 @@ impl Forecast {
         for (change, verb, destroys) in VERBS {
             let mut labels = IndexSet::new();
             for planned in plan.iter().filter(|planned| planned.change == change) {
-                let affected = affected(planned, existing);
+                let affected = affected(planned, plan, existing);
                 let is_lost_already =
                     !affected.is_empty() && affected.iter().all(|one| one.is_missing());
                 // Where instances share a name, the plan may not say which of them it means.
@@ -68,15 +68,25 @@ impl Forecast {
     }
 }
 
+/// The resources that an entry of `plan` may mean.
 fn affected<'a>(
     planned: &PlannedResource,
+    plan: &[PlannedResource],
     existing: &'a [DeploymentResource],
 ) -> Vec<&'a DeploymentResource> {
-    let is_new = planned.change == ResourceChange::Create;
     let is_meant =
         |one: &&DeploymentResource| match planned.resource_name().zip(one.resource_name()) {
+            _ if planned.change == ResourceChange::Create => false,
             Some((planned, existing)) => planned == existing,
             None => one.name == planned.name,
         };
-    existing.iter().filter(|_| !is_new).filter(is_meant).collect()
+    let all: Vec<_> = existing.iter().filter(is_meant).collect();
+    // With an entry for each instance, and as many recreated as are missing, it is those.
+    let missing: Vec<_> = all.iter().copied().filter(|one| one.is_missing()).collect();
+    let entries = || plan.iter().filter(|entry| entry.name == planned.name);
+    let recreated = entries().filter(|entry| entry.change == ResourceChange::Recreate).count();
+    let is_repair = planned.change == ResourceChange::Recreate
+        && entries().count() >= all.len()
+        && recreated == missing.len();
+    if is_repair { missing } else { all }
 }

@@ -148,6 +148,12 @@ async fn a_machine_deleted_by_hand_is_drift_and_is_restored(config: Config) {
 }
 
 #[tokio::test]
+async fn restoring_one_of_several_namesakes_destroys_nothing() {
+    let config = Config::default().quirk(Quirk::InstancesShareName);
+    a_machine_deleted_by_hand_is_drift_and_is_restored(config).await;
+}
+
+#[tokio::test]
 async fn a_lost_machine_shows_as_drift_until_anybody_restores_it() {
     let lab = Lab::start(Config::default());
     let stack = |s: &Scope| drop(s.resource("web", from_catalog(s).input("vmCount", 2)));
