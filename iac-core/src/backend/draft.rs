@@ -41,6 +41,8 @@ pub(crate) struct Draft {
     pub reading: Reading,
     pub config: Data,
     pub prior: Option<Prior>,
+    /// Computed fields that the user left unset, and only the backend has filled in.
+    pub foreseen: Vec<String>,
     pub effects: Vec<(FieldPath, Effect)>,
     pub notes: Vec<(FieldPath, String)>,
     pub claims: Vec<Claim>,
@@ -65,6 +67,7 @@ impl Draft {
             reading,
             config,
             prior,
+            foreseen: Vec::new(),
             effects: Vec::new(),
             notes: Vec::new(),
             claims: Vec::new(),
@@ -92,6 +95,11 @@ impl Draft {
     pub(crate) fn diff(&self) -> Diff {
         let mut diff =
             diff::compare(self.spec, &self.config, self.prior.as_ref().map(Prior::baseline));
+        if !self.foreseen.is_empty() {
+            let mut managed = diff.managed.paths().to_vec();
+            managed.retain(|path| !self.foreseen.contains(path));
+            diff.managed = managed.into();
+        }
         for change in &mut diff.changes {
             if let Some((_, effect)) = self.effects.iter().rfind(|(path, _)| change.path.is(path)) {
                 change.effect = *effect;

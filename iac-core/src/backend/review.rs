@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Claim, Draft};
-use crate::data::Data;
+use crate::data::{BlockSpec, Data, FieldSpec, Step, flags};
 use crate::schema::Attribute;
 use crate::{Address, Diagnostic, Effect, Error, Field, FieldChange, FieldPath};
 
@@ -60,7 +60,8 @@ impl<'a, R> Review<'a, R> {
 
     /// Puts `value` in a field, to normalise an input or to foresee an output.
     ///
-    /// An output that differs from the existing one makes an update.
+    /// An output that differs from the existing one makes an update. So does a `computed` field,
+    /// which still belongs to the platform afterwards if the user did not set it.
     pub fn set<T: Attribute>(&mut self, field: Field<R, T>, value: T) {
         let path = field.into();
         match value.to_data() {
@@ -99,15 +100,31 @@ impl<'a, R> Review<'a, R> {
     }
 
     fn put(&mut self, path: &FieldPath, data: Data) {
-        let Draft { spec, config, prior, .. } = &mut *self.draft;
+        let Draft { spec, config, prior, foreseen, .. } = &mut *self.draft;
         let Some(slot) = config.at_mut(spec, &path.0) else {
             return self.error(path, "the backend set a field of a block that is not declared");
         };
+        // Of a creation-only field, state has to remember that the value is how it was made.
+        let is_platforms = |f: &FieldSpec| f.has(flags::COMPUTED) && !f.has(flags::CREATE_ONLY);
+        if slot.is_absent() && field_at(spec, path).is_some_and(is_platforms) {
+            foreseen.push(path.to_string());
+        }
         *slot = data;
         if let Some(prior) = prior.as_mut().filter(|_| slot.is_secret()) {
             prior.recognise(spec, config);
         }
     }
+}
+
+fn field_at(mut spec: &'static BlockSpec, path: &FieldPath) -> Option<&'static FieldSpec> {
+    let mut found = None;
+    for step in &path.0 {
+        if let Step::Field(name) = step {
+            let (_, field) = spec.field(name)?;
+            (spec, found) = (field.nested().unwrap_or(spec), Some(field));
+        }
+    }
+    found
 }
 
 fn located(field: FieldPath, error: Error) -> Vec<Diagnostic> {

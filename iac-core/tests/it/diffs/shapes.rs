@@ -12,6 +12,9 @@ use crate::platform::Cloud;
 struct Router {
     r#type: Option<String>,
     gateway: Option<IpAddr>,
+    /// It is handed out some time after the creation.
+    #[iac(computed)]
+    lease: Option<u32>,
     labels: Option<IndexMap<String, String>>,
     #[iac(each = "port")]
     ports: Vec<Port>,
@@ -34,6 +37,9 @@ impl Resource for Router {
     type Provider = Cloud;
 
     fn review(planned: &RouterPlan, review: &mut Review<'_, Self>) {
+        if review.prior().is_none() && planned.lease.is_unset() {
+            review.set_unknown(Self::LEASE);
+        }
         if planned.ports.is_empty() {
             review.error(Self::PORTS, "a router needs a port");
         }
@@ -46,7 +52,7 @@ impl Resource for Router {
 
     async fn read(&self, _: &Cloud, _: &Reading) -> Result<Option<Self>> {
         let labels = self.labels.clone().filter(|labels| !labels.is_empty());
-        Ok(Some(Self { labels, ..self.clone() }))
+        Ok(Some(Self { labels, lease: Some(7), ..self.clone() }))
     }
 
     async fn delete(&self, _: &Cloud, _: &Operation) -> Result<()> {
@@ -106,4 +112,19 @@ fn an_address_field_takes_either_family_or_text() {
         gateways.collect::<Vec<_>>(),
         ["Known(127.0.0.1)", "Known(::1)", "Known(192.0.2.1)", "Unset"]
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_computed_field_that_only_the_backend_touched_is_never_drift() {
+    let stack = |lease: Option<u32>| {
+        move |s: &Scope| {
+            s.resource("main", router(&[1]).lease(lease));
+            Ok(())
+        }
+    };
+    for (lease, drifted) in [(None, 0), (Some(1), 1)] {
+        let site = Site::new();
+        site.run(&site.engine(stack(lease))).await.unwrap();
+        assert_eq!(site.plan(stack(lease)).await.drift().len(), drifted);
+    }
 }
