@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::backend::Verb;
+use crate::store::LockInfo;
 use crate::{Address, Diagnostic};
 
 /// A step in a plan or an apply, as [`Engine::listener`](crate::Engine::listener) hears it.
@@ -12,6 +13,9 @@ use crate::{Address, Diagnostic};
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Event {
+    /// Another run holds the state's lock, and this one begins to wait for it.
+    #[non_exhaustive]
+    WaitingForLock { holder: Box<LockInfo> },
     /// This many objects are about to be read from their platforms.
     #[non_exhaustive]
     Refreshing { objects: usize },

@@ -122,12 +122,12 @@ pub use engine::{Engine, Locked};
 pub use error::{Context, Error, Result};
 pub use event::{Event, Interrupt};
 pub use execute::Applied;
-pub use plan::{Action, Change, Drift, OutputChange, Plan, Reason, Summary};
+pub use plan::{Action, Change, Drift, OutputChange, Plan, Reason, SavedPlan, Summary};
 pub use schema::{Builder, Field, Holds, Missing, Planned, Reference, Set};
 pub use secret::Secret;
 pub use size::{GiB, MiB};
-pub use stack::{Alias, Dependency, Entry, Instances, Scope, Timeouts, Trigger};
-pub use state::{Output, State};
+pub use stack::{Alias, Dependency, Entry, Instances, RemoteState, Scope, Timeouts, Trigger};
+pub use state::{Encryption, Output, State};
 pub use value::{IntoJson, IntoOptional, IntoValue, Plain, Value};
 
 /// What nearly every stack uses: `use iac_core::prelude::*`.
@@ -158,4 +158,5 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/backends.md")]
 #[doc = include_str!("../../docs/cli.md")]
+#[doc = include_str!("../../docs/state.md")]
 struct Manual;

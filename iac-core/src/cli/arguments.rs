@@ -1,24 +1,31 @@
-//! The commands and their flags.
+//! Reads the program's arguments.
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
-use clap::{Arg, ArgAction, ArgMatches, value_parser};
+use clap::ArgMatches;
 
+use super::grammar::grammar;
+use crate::plan::Input;
 use crate::text::printable;
 
 pub(super) struct Invocation {
     pub chdir: Option<PathBuf>,
     pub colour: bool,
+    pub lock_timeout: Duration,
     pub command: Command,
 }
 
 pub(super) enum Command {
     Change(ChangeOptions),
+    Init(InitOptions),
     Inspect(Inspection),
+    Upkeep(Upkeep),
+    Workspace(WorkspaceCommand),
 }
 
 pub(super) struct ChangeOptions {
@@ -27,91 +34,43 @@ pub(super) struct ChangeOptions {
     pub auto_approve: bool,
     pub detailed_exit_code: bool,
     pub may_ask: bool,
+    pub locks: bool,
     pub accept_new_platform: bool,
     pub parallelism: Option<NonZeroUsize>,
     /// In the order given, which is their precedence.
-    pub variables: Vec<VariableSource>,
+    pub variables: Vec<Input>,
+    pub save_as: Option<PathBuf>,
+    pub saved: Option<PathBuf>,
 }
 
-pub(super) enum VariableSource {
-    Assignment(String),
-    File(PathBuf),
+pub(super) struct InitOptions {
+    pub settings: Vec<String>,
+    pub migrate: bool,
+    pub force_copy: bool,
+    pub reconfigure: bool,
+    pub may_ask: bool,
 }
 
 pub(super) enum Inspection {
     Output { name: Option<String>, json: bool, raw: bool },
     Show,
+    ShowPlan(PathBuf),
     StateList(Vec<String>),
-    StateRemove(Vec<String>),
 }
 
-/// A flag that may also be written `-flag=false`.
-fn switch(name: &'static str, help: &'static str) -> Arg {
-    let flag = Arg::new(name).long(name).help(help).value_name("BOOL").hide_possible_values(true);
-    let flag = flag.value_parser(clap::builder::BoolishValueParser::new());
-    flag.num_args(0..=1).require_equals(true).default_missing_value("true")
+pub(super) enum Upkeep {
+    Remove(Vec<String>),
+    Encrypt,
+    Decrypt,
+    ForceUnlock { id: String, force: bool },
 }
 
-fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
-    Arg::new(name).long(name).value_name(value).help(help)
-}
-
-fn planning(name: &'static str, about: &'static str) -> clap::Command {
-    clap::Command::new(name).about(about).args([
-        option("var", "NAME=VALUE", "Set a variable").action(ArgAction::Append),
-        option("var-file", "FILE", "Read variables from a file")
-            .action(ArgAction::Append)
-            .value_parser(value_parser!(PathBuf)),
-        option("parallelism", "N", "Run this many operations at once [default: 10]")
-            .value_parser(value_parser!(NonZeroUsize)),
-        switch("input", "With =false, never ask for anything"),
-        switch(
-            "accept-new-platform",
-            "Go on although a server is not the one that state was written for",
-        ),
-    ])
-}
-
-fn grammar() -> clap::Command {
-    let destroy = || switch("destroy", "Destroy everything in state");
-    let approve = || switch("auto-approve", "Do not ask for `yes`");
-    let addresses = || Arg::new("address").value_name("ADDRESS").action(ArgAction::Append);
-    clap::Command::new("stack")
-        .about("Plans and applies the infrastructure that this program declares.")
-        .subcommand_required(true)
-        .arg_required_else_help(true)
-        .args_override_self(true)
-        .arg(
-            option("chdir", "DIR", "Work in this folder")
-                .global(true)
-                .value_parser(value_parser!(PathBuf)),
-        )
-        .arg(switch("no-color", "Print no colours").global(true))
-        .subcommands([
-            planning("plan", "Show what would change").args([
-                destroy(),
-                switch("detailed-exitcode", "Exit with 2 if anything would change"),
-            ]),
-            planning("apply", "Show what will change, ask, and do it").args([destroy(), approve()]),
-            planning("destroy", "Destroy everything in state").arg(approve()),
-            clap::Command::new("output").about("Print the outputs, or reveal one").args([
-                Arg::new("name").value_name("NAME"),
-                switch("json", "Print JSON, with sensitive values revealed"),
-                switch("raw", "Print one text, number or boolean bare")
-                    .requires("name")
-                    .conflicts_with("json"),
-            ]),
-            clap::Command::new("show").about("Print the state"),
-            clap::Command::new("state")
-                .about("Look at or edit the state")
-                .subcommand_required(true)
-                .subcommands([
-                    clap::Command::new("list").about("List addresses").arg(addresses()),
-                    clap::Command::new("rm")
-                        .about("Drop entries, and leave their objects")
-                        .arg(addresses().required(true)),
-                ]),
-        ])
+pub(super) enum WorkspaceCommand {
+    List,
+    Show,
+    New(String),
+    Select { name: String, or_create: bool },
+    Delete { name: String, force: bool },
 }
 
 /// Every long flag, and whether a separate value follows it.
@@ -166,52 +125,77 @@ pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Invocation,
     })
 }
 
-fn setting(matches: &ArgMatches, name: &str) -> Option<bool> {
-    matches.try_get_one(name).ok().flatten().copied()
+/// `None` also where the command has no such flag.
+fn value<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Option<T> {
+    matches.try_get_one(name).ok().flatten().cloned()
 }
 
 fn invocation(matches: &ArgMatches) -> Invocation {
-    let addresses =
-        |matches: &ArgMatches| matches.get_many("address").into_iter().flatten().cloned().collect();
-    let command = match matches.subcommand() {
-        Some(("output", flags)) => Command::Inspect(Inspection::Output {
-            name: flags.get_one("name").cloned(),
-            json: setting(flags, "json") == Some(true),
-            raw: setting(flags, "raw") == Some(true),
+    let (mut words, mut flags) = (Vec::new(), matches);
+    while let Some((word, inner)) = flags.subcommand() {
+        words.push(word);
+        flags = inner;
+    }
+    let is_on = |name| value(flags, name) == Some(true);
+    let text = |name| value::<String>(flags, name).unwrap_or_default();
+    let texts = |name| flags.get_many(name).into_iter().flatten().cloned().collect();
+    let command = match words[..] {
+        [name @ ("plan" | "apply" | "destroy")] => Command::Change(change_options(name, flags)),
+        ["init"] => Command::Init(InitOptions {
+            settings: texts("backend-config"),
+            migrate: is_on("migrate-state") || is_on("force-copy"),
+            force_copy: is_on("force-copy"),
+            reconfigure: is_on("reconfigure"),
+            may_ask: value(flags, "input") != Some(false),
         }),
-        Some(("state", state)) => Command::Inspect(match state.subcommand() {
-            Some(("rm", flags)) => Inspection::StateRemove(addresses(flags)),
-            other => {
-                Inspection::StateList(other.map(|(_, flags)| addresses(flags)).unwrap_or_default())
-            }
+        ["output"] => Command::Inspect(Inspection::Output {
+            name: value(flags, "name"),
+            json: is_on("json"),
+            raw: is_on("raw"),
         }),
-        Some((name @ ("plan" | "apply" | "destroy"), flags)) => {
-            Command::Change(change_options(name, flags))
+        ["state", "list"] => Command::Inspect(Inspection::StateList(texts("address"))),
+        ["state", "rm"] => Command::Upkeep(Upkeep::Remove(texts("address"))),
+        ["state", "encrypt"] => Command::Upkeep(Upkeep::Encrypt),
+        ["state", "decrypt"] => Command::Upkeep(Upkeep::Decrypt),
+        ["force-unlock"] => {
+            Command::Upkeep(Upkeep::ForceUnlock { id: text("id"), force: is_on("force") })
         }
-        _ => Command::Inspect(Inspection::Show),
+        ["workspace", verb] => Command::Workspace(match verb {
+            "list" => WorkspaceCommand::List,
+            "new" => WorkspaceCommand::New(text("name")),
+            "select" => {
+                WorkspaceCommand::Select { name: text("name"), or_create: is_on("or-create") }
+            }
+            "delete" => WorkspaceCommand::Delete { name: text("name"), force: is_on("force") },
+            _ => WorkspaceCommand::Show,
+        }),
+        _ => Command::Inspect(value(flags, "plan").map_or(Inspection::Show, Inspection::ShowPlan)),
     };
     Invocation {
-        chdir: matches.get_one("chdir").cloned(),
-        colour: setting(matches, "no-color") != Some(true),
+        chdir: value(matches, "chdir"),
+        colour: value(matches, "no-color") != Some(true),
+        lock_timeout: value(flags, "lock-timeout").unwrap_or_default(),
         command,
     }
 }
 
 fn change_options(command: &str, flags: &ArgMatches) -> ChangeOptions {
     let positions = |name| flags.indices_of(name).into_iter().flatten();
-    let assignments =
-        flags.get_many("var").into_iter().flatten().cloned().map(VariableSource::Assignment);
-    let files = flags.get_many("var-file").into_iter().flatten().cloned().map(VariableSource::File);
+    let assignments = flags.get_many("var").into_iter().flatten().cloned().map(Input::Var);
+    let files = flags.get_many("var-file").into_iter().flatten().cloned().map(Input::VarFile);
     let mut variables: Vec<_> =
         positions("var").zip(assignments).chain(positions("var-file").zip(files)).collect();
     variables.sort_by_key(|(position, _)| *position);
-    let is_on = |name| setting(flags, name) == Some(true);
+    let is_on = |name| value(flags, name) == Some(true);
     ChangeOptions {
         applies: command != "plan",
         destroys: command == "destroy" || is_on("destroy"),
         auto_approve: is_on("auto-approve"),
         detailed_exit_code: is_on("detailed-exitcode"),
-        may_ask: setting(flags, "input") != Some(false),
+        may_ask: value(flags, "input") != Some(false),
+        locks: value(flags, "lock") != Some(false),
+        save_as: value(flags, "out"),
+        saved: value(flags, "plan"),
         accept_new_platform: is_on("accept-new-platform"),
         parallelism: flags.get_one("parallelism").copied(),
         variables: variables.into_iter().map(|(_, source)| source).collect(),

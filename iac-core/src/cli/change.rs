@@ -1,100 +1,146 @@
 //! `plan`, `apply` and `destroy`.
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-use super::arguments::{ChangeOptions, VariableSource};
+use super::arguments::ChangeOptions;
 use super::console::Console;
-use super::progress::Progress;
-use crate::inputs::Variables;
+use super::{Load, Session, variables};
+use crate::plan::Input;
 use crate::render::{self, Tone};
-use crate::{Applied, Context, Engine, Error, Interrupt, Locked, Plan, Result, Summary};
+use crate::text::printable;
+use crate::{Applied, Context, Engine, Error, Interrupt, Locked, Plan, Result, SavedPlan, Summary};
 
 const CHANGES_PENDING: u8 = 2;
+const UNCHANGED: &str = "interrupted before anything was changed";
 
-pub(super) fn variables(options: &ChangeOptions, console: Console) -> Variables {
-    let mut variables = Variables::new().environment(std::env::vars_os()).directory(".");
-    for source in &options.variables {
-        variables = match source {
-            VariableSource::Assignment(text) => variables.assignment(text),
-            VariableSource::File(path) => variables.file(path),
-        };
-    }
-    if options.may_ask && std::io::stdin().is_terminal() {
-        variables = variables.prompt(move |question| {
-            console.ask(
-                &console.paint(Tone::Strong, format_args!("var.{}", question.name())),
-                question.is_secret(),
-            )
-        });
-    }
-    variables
+struct Run<'a> {
+    session: &'a Session,
+    options: &'a ChangeOptions,
+    interrupt: Interrupt,
+    signals: UnboundedReceiver<()>,
 }
 
 pub(super) async fn run(
-    engine: Engine,
+    session: &Session,
+    load: Load,
     options: &ChangeOptions,
-    console: Console,
 ) -> Result<ExitCode> {
-    let (progress, interrupt) = (Arc::new(Progress::new(console)), Interrupt::new());
-    let listener = progress.clone();
-    let engine =
-        engine.interrupt(interrupt.clone()).accept_new_platform(options.accept_new_platform);
-    let engine = engine.listener(move |event| listener.show(event));
+    let open = |path| SavedPlan::open(path, session.encryption.as_ref());
+    let saved = options.saved.as_ref().map(open).transpose()?;
+    let inputs = match &saved {
+        Some(saved) if options.destroys && !saved.is_destroy() => {
+            return Err("-destroy is given, and the saved plan was made without it".into());
+        }
+        Some(saved) => variables::of_saved(saved, &options.variables)?,
+        None => &options.variables,
+    };
+    let (engine, inputs) = variables::load(load, inputs, options.may_ask, session.console)?;
+    let interrupt = Interrupt::new();
+    let engine = session.equip(engine).await?.interrupt(interrupt.clone());
+    let engine = engine.accept_new_platform(options.accept_new_platform);
     let engine =
         options.parallelism.into_iter().fold(engine, |engine, n| engine.parallelism(n.get()));
-    let mut signals = signals()?;
-
-    let locked = engine
-        .lock(if options.applies { "OperationTypeApply" } else { "OperationTypePlan" })
-        .await?;
-    let reviewed = tokio::select! {
-        reviewed = review(&locked, options, &progress, console) => reviewed,
-        _ = signals.recv() => Err("interrupted before anything was changed".into()),
-    };
-    progress.clear();
-    let plan = match reviewed {
-        Ok(plan) if options.applies => plan,
-        reviewed => {
-            let is_pending =
-                !locked.release_after(reviewed).await?.is_empty() && options.detailed_exit_code;
-            return Ok(if is_pending { CHANGES_PENDING.into() } else { ExitCode::SUCCESS });
-        }
-    };
-
-    let stop = async {
-        signals.recv().await;
-        interrupt.raise();
-        progress.print(
-            "\nInterrupted: waiting for what is running. Interrupt again to exit at once.\n",
-        );
-        signals.recv().await;
-        Error::new("interrupted twice")
-            .with_detail("What was running is noted in state. The next apply carries on.")
-    };
-    let applied = tokio::select! {
-        applied = locked.apply(plan) => applied,
-        error = stop => Err(error),
-    };
-    progress.clear();
-    conclude(applied, options.destroys, progress.finished(), console)
+    let run = Run { session, options, interrupt, signals: signals()? };
+    if options.applies { run.apply(&engine, saved).await } else { run.plan(&engine, inputs).await }
 }
 
-/// Plans, shows the plan and, before an apply, has it approved.
-async fn review(
-    locked: &Locked<'_>,
-    options: &ChangeOptions,
-    progress: &Progress,
-    console: Console,
-) -> Result<Plan> {
-    let plan = if options.destroys { locked.plan_destroy().await } else { locked.plan().await };
-    progress.clear();
-    let plan = plan?;
+impl Run<'_> {
+    async fn plan(mut self, engine: &Engine, inputs: Vec<Input>) -> Result<ExitCode> {
+        let (options, console) = (self.options, self.session.console);
+        let plan = if options.locks {
+            let locked = self.lock(engine, "OperationTypePlan").await?;
+            let plan = self.unless_interrupted(planned(&locked, options)).await;
+            locked.release_after(plan).await?
+        } else {
+            self.unless_interrupted(engine.plan_unlocked(options.destroys)).await?
+        };
+        console.answer(plan.render(console.colour))?;
+        if let Some(path) = &options.save_as {
+            plan.save_with(inputs, path)?;
+            console.print(format_args!(
+                "\nSaved the plan to: {}\n",
+                printable(&path.to_string_lossy())
+            ));
+        }
+        let is_pending = options.detailed_exit_code && !plan.is_empty();
+        Ok(if is_pending { CHANGES_PENDING.into() } else { ExitCode::SUCCESS })
+    }
+
+    async fn apply(mut self, engine: &Engine, saved: Option<SavedPlan>) -> Result<ExitCode> {
+        let (options, session) = (self.options, self.session);
+        let locked = self.lock(engine, "OperationTypeApply").await?;
+        let approved = self.unless_interrupted(async {
+            match &saved {
+                Some(saved) => locked.restore(saved).await,
+                None => review(&locked, options, session).await,
+            }
+        });
+        let plan = match approved.await {
+            Ok(plan) => plan,
+            Err(error) => return locked.release_after(Err(error)).await,
+        };
+        if saved.is_some() {
+            session.console.report(plan.warnings());
+        }
+        let stop = async {
+            self.signals.recv().await;
+            self.interrupt.raise();
+            session.progress.print(
+                "\nInterrupted: waiting for what is running. Interrupt again to exit at once.\n",
+            );
+            self.signals.recv().await;
+            Error::new("interrupted twice")
+                .with_detail("What was running is noted in state. The next apply carries on.")
+        };
+        let applied = locked.apply_until(plan, stop).await;
+        session.progress.clear();
+        conclude(applied, options.destroys, session.progress.finished(), session.console)
+    }
+
+    /// One signal lets a request for the lock end, since dropping it could leave the lock held.
+    async fn lock<'e>(&mut self, engine: &'e Engine, operation: &str) -> Result<Locked<'e>> {
+        let stop = async {
+            self.signals.recv().await;
+            self.interrupt.raise();
+            self.signals.recv().await;
+        };
+        let locked = tokio::select! {
+            locked = engine.lock(operation) => locked,
+            () = stop => return Err(UNCHANGED.into()),
+        };
+        match locked {
+            Ok(locked) if self.interrupt.is_raised() => {
+                locked.release_after(Err(UNCHANGED.into())).await
+            }
+            Err(error) if error.lock_holder().is_some() && !self.options.locks => {
+                Err(error.with_detail("-lock=false spares only a plan the lock."))
+            }
+            locked => locked,
+        }
+    }
+
+    async fn unless_interrupted<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            _ = self.signals.recv() => Err(UNCHANGED.into()),
+        };
+        self.session.progress.clear();
+        outcome
+    }
+}
+
+async fn planned(locked: &Locked<'_>, options: &ChangeOptions) -> Result<Plan> {
+    if options.destroys { locked.plan_destroy().await } else { locked.plan().await }
+}
+
+/// Plans, shows the plan and has it approved.
+async fn review(locked: &Locked<'_>, options: &ChangeOptions, session: &Session) -> Result<Plan> {
+    let (plan, console) = (planned(locked, options).await?, session.console);
+    session.progress.clear();
     console.answer(plan.render(console.colour))?;
-    if !options.applies || options.auto_approve || plan.is_empty() {
+    if options.auto_approve || plan.is_empty() {
         return Ok(plan);
     }
     if !options.may_ask {
@@ -106,14 +152,7 @@ async fn review(
     } else {
         ("Do you want to perform these actions?", "Apply cancelled.")
     };
-    let question =
-        format!("{}\n  Only 'yes' will be accepted.", console.paint(Tone::Strong, question));
-    let answer = tokio::task::spawn_blocking(move || console.ask(&question, false)).await;
-    if answer.context("cannot ask for approval")??.trim() == "yes" {
-        Ok(plan)
-    } else {
-        Err(cancelled.into())
-    }
+    if console.confirm(question).await? { Ok(plan) } else { Err(cancelled.into()) }
 }
 
 fn conclude(

@@ -62,6 +62,14 @@ impl Console {
         page.finish()
     }
 
+    /// Whether the user answers `yes`.
+    pub(super) async fn confirm(self, question: &str) -> Result<bool> {
+        let question =
+            format!("{}\n  Only 'yes' will be accepted.", self.paint(Tone::Strong, question));
+        let answer = tokio::task::spawn_blocking(move || self.ask(&question, false)).await;
+        Ok(answer.context("cannot ask for approval")??.trim() == "yes")
+    }
+
     /// Reads one line. A secret is not echoed.
     pub(super) fn ask(self, question: &str, is_secret: bool) -> Result<String> {
         self.print(format_args!(

@@ -1,29 +1,30 @@
-//! `output`, `show` and `state`.
+//! `output`, `show` and `state list`.
 
 use std::io::IsTerminal;
 
 use serde_json::Value as Json;
 
+use super::Session;
 use super::arguments::Inspection;
 use super::console::Console;
 use crate::address::Target;
 use crate::text::{is_hidden, printable};
-use crate::{Diagnostic, Engine, Error, Result, State, render};
+use crate::{Diagnostic, Error, Result, SavedPlan, State, render};
 
-pub(super) async fn run(engine: &Engine, what: Inspection, console: Console) -> Result<()> {
+pub(super) async fn run(session: &Session, what: Inspection) -> Result<()> {
+    let console = session.console;
+    let state = async { session.state_engine().await?.state().await };
     let text = match what {
         Inspection::Output { name, json, raw } => {
-            output(&engine.state().await?, name.as_deref(), json, raw, console)?
+            output(&state.await?, name.as_deref(), json, raw, console)?
         }
-        Inspection::Show => match render::state(&engine.state().await?, console.colour) {
+        Inspection::Show => match render::state(&state.await?, console.colour) {
             text if text.is_empty() => "The state is empty.\n".to_owned(),
             text => text,
         },
-        Inspection::StateList(filters) => list(&engine.state().await?, &filters)?,
-        Inspection::StateRemove(addresses) => {
-            let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
-            let removed = engine.remove_from_state(&addresses).await?;
-            removed.iter().map(|address| format!("Removed {address}\n")).collect()
+        Inspection::StateList(filters) => list(&state.await?, &filters)?,
+        Inspection::ShowPlan(path) => {
+            SavedPlan::open(path, session.encryption.as_ref())?.to_string()
         }
     };
     console.answer(text)

@@ -1,25 +1,36 @@
 //! The command line, with Terraform's commands, flags and exit codes.
 
 mod arguments;
+mod backend;
 mod change;
 mod console;
+mod folder;
+mod grammar;
 mod inspect;
 mod progress;
+mod upkeep;
+mod variables;
+mod workspace;
 
+use std::fmt;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
 use self::arguments::{Command, Invocation};
+use self::backend::InCode;
 use self::console::Console;
+use self::progress::Progress;
 use crate::inputs::Variables;
-use crate::{Context, Diagnostic, Engine, Result, Scope};
+use crate::store::{Store, StoreConfig};
+use crate::{Context, Diagnostic, Encryption, Engine, Result, Scope};
 
 /// Loads the variables, and gives an engine for the stack with them.
-type Load<'a> = Box<dyn FnOnce(Variables) -> Result<(Engine, Vec<Diagnostic>)> + 'a>;
+type Load = Box<dyn FnOnce(Variables) -> Result<(Engine, Vec<Diagnostic>)>>;
 
-/// Runs the command in the program's arguments on `stack`: `plan`, `apply`, `destroy`, `output`,
-/// `show` or `state`. Return its result from `main`.
+/// Runs the command in the program's arguments on `stack`, such as `plan`, `apply` or `destroy`.
+/// Return its result from `main`. [`Program`] does the same with a store or key chosen in code.
 ///
 /// `V` is filled from `terraform.tfvars`, `-var` and the other sources of
 /// [`Variables`](crate::inputs::Variables). Use `()` for a stack that has none.
@@ -27,54 +38,143 @@ pub fn run<V>(stack: impl Fn(&Scope, &V) -> Result<()> + Send + Sync + 'static) 
 where
     V: DeserializeOwned + Send + Sync + 'static,
 {
-    main(Box::new(|variables| {
-        let loaded = variables.load::<V>()?;
-        Ok((Engine::new(stack, loaded.value), loaded.warnings))
-    }))
+    Program::new(stack).run()
 }
 
-fn main(load: Load<'_>) -> ExitCode {
-    let invocation = match arguments::parse(std::env::args_os()) {
-        Ok(invocation) => invocation,
-        Err(code) => return code,
-    };
-    let console = Console::new(invocation.colour);
-    execute(invocation, load, console).unwrap_or_else(|error| {
-        console.report(error.diagnostics());
-        ExitCode::FAILURE
-    })
+/// The command line for a stack, with settings for its state.
+///
+/// ```no_run
+/// use iac_core::prelude::*;
+/// use iac_core::{cli::Program, store::StoreConfig};
+///
+/// # fn stack(_: &Scope, _: &()) -> Result<()> { Ok(()) }
+/// fn main() -> ExitCode {
+///     let state = StoreConfig::from_env("s3").set("bucket", "states").set("key", "lab.tfstate");
+///     Program::new(stack).backend(state).run()
+/// }
+/// ```
+#[must_use]
+pub struct Program {
+    load: Load,
+    store: InCode,
+    encryption: Option<Encryption>,
 }
 
-fn execute(invocation: Invocation, load: Load<'_>, console: Console) -> Result<ExitCode> {
-    if let Some(folder) = &invocation.chdir {
-        std::env::set_current_dir(folder).context(format_args!("-chdir={}", folder.display()))?;
+impl Program {
+    /// The command line for `stack`, as [`run`] has it.
+    pub fn new<V>(stack: impl Fn(&Scope, &V) -> Result<()> + Send + Sync + 'static) -> Self
+    where
+        V: DeserializeOwned + Send + Sync + 'static,
+    {
+        let load: Load = Box::new(|variables| {
+            let loaded = variables.load::<V>()?;
+            Ok((Engine::new(stack, loaded.value), loaded.warnings))
+        });
+        Self { load, store: InCode::Nothing, encryption: None }
     }
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    let runtime = runtime.enable_all().build().context("cannot start the async runtime")?;
-    let outcome = match invocation.command {
-        Command::Change(options) => {
-            let (engine, warnings) = load(change::variables(&options, console))?;
-            console.report(&warnings);
-            if !warnings.is_empty() {
-                console.print("\n");
-            }
-            runtime.block_on(change::run(with_passphrase(engine)?, &options, console))
+
+    /// Stands for Terraform's `backend` block: `init -backend-config` adds to its settings.
+    pub fn backend(self, config: StoreConfig) -> Self {
+        Self { store: InCode::Config(config), ..self }
+    }
+
+    /// Keeps the state in `store`, which takes no `-backend-config`.
+    pub fn store(self, store: impl Store) -> Self {
+        Self { store: InCode::Store(Arc::new(store)), ..self }
+    }
+
+    /// Encrypts with this, whatever `IAC_PASSPHRASE` and `IAC_ENCRYPTION_KEY` hold.
+    pub fn encryption(self, encryption: Encryption) -> Self {
+        Self { encryption: Some(encryption), ..self }
+    }
+
+    /// Runs the command in the program's arguments. Return its result from `main`.
+    pub fn run(self) -> ExitCode {
+        let invocation = match arguments::parse(std::env::args_os()) {
+            Ok(invocation) => invocation,
+            Err(code) => return code,
+        };
+        let console = Console::new(invocation.colour);
+        self.start(invocation, console).unwrap_or_else(|error| {
+            console.report(error.diagnostics());
+            ExitCode::FAILURE
+        })
+    }
+
+    fn start(self, invocation: Invocation, console: Console) -> Result<ExitCode> {
+        if let Some(folder) = &invocation.chdir {
+            std::env::set_current_dir(folder)
+                .context(format_args!("-chdir={}", folder.display()))?;
         }
-        // Looking at state needs neither the variables nor the stack.
-        Command::Inspect(what) => {
-            let engine = with_passphrase(Engine::new(|_, ()| Ok(()), ()))?;
-            runtime.block_on(inspect::run(&engine, what, console)).map(|()| ExitCode::SUCCESS)
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.enable_all().build().context("cannot start the async runtime")?;
+        let outcome = runtime.block_on(self.execute(invocation, console));
+        // A prompt that was interrupted still waits for its line.
+        runtime.shutdown_background();
+        outcome
+    }
+
+    async fn execute(self, invocation: Invocation, console: Console) -> Result<ExitCode> {
+        let session = Session {
+            in_code: self.store,
+            encryption: self
+                .encryption
+                .map_or_else(Encryption::from_env, |given| Ok(Some(given)))?,
+            lock_timeout: invocation.lock_timeout,
+            progress: Arc::new(Progress::new(console)),
+            console,
+        };
+        match invocation.command {
+            Command::Change(options) => return change::run(&session, self.load, &options).await,
+            Command::Init(options) => backend::init(&session, &options).await?,
+            Command::Inspect(what) => inspect::run(&session, what).await?,
+            Command::Upkeep(what) => upkeep::run(&session, what).await?,
+            Command::Workspace(what) => workspace::run(&session, what).await?,
         }
-    };
-    // A prompt that was interrupted still waits for its line.
-    runtime.shutdown_background();
-    outcome
+        Ok(ExitCode::SUCCESS)
+    }
 }
 
-fn with_passphrase(engine: Engine) -> Result<Engine> {
-    match std::env::var("IAC_PASSPHRASE") {
-        Ok(passphrase) if !passphrase.is_empty() => Ok(engine.passphrase(passphrase)),
-        Err(std::env::VarError::NotUnicode(_)) => Err("IAC_PASSPHRASE is not valid UTF-8".into()),
-        _ => Ok(engine),
+impl fmt::Debug for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Program").finish_non_exhaustive()
     }
+}
+
+/// What every command works with.
+#[derive(Clone)]
+struct Session {
+    in_code: InCode,
+    encryption: Option<Encryption>,
+    lock_timeout: std::time::Duration,
+    progress: Arc<Progress>,
+    console: Console,
+}
+
+impl Session {
+    /// `engine`, in this folder's store and workspace.
+    async fn equip(&self, engine: Engine) -> Result<Engine> {
+        let engine = self.with_settings(engine).store(backend::current(self).await?);
+        Ok(engine.workspace(workspace::selected()?))
+    }
+
+    /// Work on state needs neither the variables nor the stack.
+    async fn state_engine(&self) -> Result<Engine> {
+        self.equip(without_stack()).await
+    }
+
+    fn engine_for(&self, store: &Arc<dyn Store>) -> Engine {
+        self.with_settings(without_stack()).store(store.clone())
+    }
+
+    fn with_settings(&self, engine: Engine) -> Engine {
+        let progress = self.progress.clone();
+        let engine =
+            engine.lock_timeout(self.lock_timeout).listener(move |event| progress.show(event));
+        self.encryption.iter().cloned().fold(engine, Engine::encryption)
+    }
+}
+
+fn without_stack() -> Engine {
+    Engine::new(|_, ()| Ok(()), ())
 }

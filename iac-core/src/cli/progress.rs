@@ -64,6 +64,14 @@ impl Progress {
 
     pub(super) fn show(&self, event: &Event) {
         match event {
+            Event::WaitingForLock { holder } if holder.who.is_empty() => {
+                self.print("Waiting for the state lock...\n")
+            }
+            Event::WaitingForLock { holder } => self.print(&format!(
+                "Waiting for the state lock, which {} has held since {}...\n",
+                printable(&holder.who),
+                printable(&holder.created)
+            )),
             Event::Refreshing { objects: 1 } => {
                 self.begin("Refreshing", 1, "Refreshing 1 object...\n\n")
             }

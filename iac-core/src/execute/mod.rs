@@ -86,9 +86,10 @@ fn rescue(mut state: State, failure: Error, file: &Path) -> Vec<Diagnostic> {
     let mut names = std::iter::once(file.to_owned()).chain(numbered);
     let file = names.find(|name| !name.exists()).unwrap_or_default();
     let written = state.encode().and_then(|bytes| {
-        let mut file = private().write(true).create_new(true).open(&file)?;
-        file.write_all(&bytes)?;
-        Ok(file.sync_all()?)
+        let mut opened = private().write(true).create_new(true).open(&file)?;
+        let written = opened.write_all(&bytes).and_then(|()| opened.sync_all());
+        // Half a state would only tempt someone to put it in place of a whole one.
+        Ok(written.inspect_err(|_| drop(std::fs::remove_file(&file)))?)
     });
     let file = file.display();
     let fate = match written {

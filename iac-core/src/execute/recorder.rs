@@ -11,7 +11,8 @@ use crate::{Error, Result};
 
 struct Books {
     state: State,
-    unwritten: Vec<u8>,
+    /// The JSON of each transaction.
+    unwritten: Vec<Vec<u8>>,
     /// Counts the transactions so far.
     entered: u64,
     closing: bool,
@@ -54,7 +55,7 @@ impl Recorder {
             return;
         }
         match journal::transaction(&records) {
-            Ok(line) => books.unwritten.extend(line),
+            Ok(json) => books.unwritten.push(json),
             Err(error) => self.fail(error),
         }
         books.entered += 1;
@@ -97,7 +98,7 @@ impl Recorder {
     }
 
     async fn write_all(&self, lease: &mut dyn Lease) -> Result<()> {
-        let (mut durable, mut has_journal) = (0, false);
+        let (mut durable, mut writer) = (0, None);
         loop {
             let (entered, closing, has_snapshot) = {
                 let books = lock(&self.books);
@@ -108,27 +109,25 @@ impl Recorder {
             } else if entered == durable {
                 self.wake.notified().await;
             } else if has_snapshot && lease.can_append() {
-                durable = self.append(lease, !has_journal).await?;
-                has_journal = true;
+                let writer = writer.get_or_insert_with(|| self.with_state(journal::Writer::new));
+                durable = self.append(lease, writer).await?;
             } else {
                 durable = self.write_snapshot(lease).await?;
             }
             self.progress.send_modify(|progress| progress.durable = durable);
         }
-        if has_journal {
+        if writer.is_some() {
             self.write_snapshot(lease).await?;
         }
         Ok(())
     }
 
-    async fn append(&self, lease: &mut dyn Lease, is_first: bool) -> Result<u64> {
-        let (lines, entered) = {
+    async fn append(&self, lease: &mut dyn Lease, writer: &mut journal::Writer) -> Result<u64> {
+        let (transactions, entered) = {
             let mut books = lock(&self.books);
-            let mut lines = if is_first { journal::header(&books.state)? } else { Vec::new() };
-            lines.append(&mut books.unwritten);
-            (lines, books.entered)
+            (std::mem::take(&mut books.unwritten), books.entered)
         };
-        lease.append(lines).await.map(|()| entered)
+        lease.append(writer.lines(transactions)?).await.map(|()| entered)
     }
 
     fn fail(&self, error: Error) {

@@ -1,4 +1,4 @@
-//! Deciding what to do, from what is declared and what was read. Nothing here does I/O.
+//! Deciding what to do, from what is declared and what was read. Only `saved` does I/O.
 
 mod case;
 mod change;
@@ -8,6 +8,7 @@ mod moves;
 mod outcomes;
 mod outputs;
 mod planner;
+mod saved;
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,6 +23,10 @@ pub(crate) use outcomes::Outcomes;
 pub use outputs::OutputChange;
 pub(crate) use outputs::evaluate_output;
 pub(crate) use planner::{Planner, Query};
+#[cfg(feature = "cli")]
+pub(crate) use saved::Input;
+pub(crate) use saved::Origin;
+pub use saved::SavedPlan;
 
 use crate::backend::erased::Links;
 use crate::backend::{Resource, Schema};
@@ -45,6 +50,7 @@ pub struct Plan {
     pub(crate) claims: Claims,
     pub(crate) links: Links,
     pub(crate) state: Arc<State>,
+    pub(crate) origin: Origin,
 }
 
 /// The counts in a plan's or an apply's last line. A replacement adds one and destroys one.

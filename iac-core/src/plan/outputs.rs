@@ -7,7 +7,7 @@ use crate::data::{Data, same_json};
 use crate::schema::evaluate_leaf;
 use crate::stack::{Graph, OutputNode};
 use crate::state::{State, StoredOutput};
-use crate::{Context, Diagnostic, Error, Planned, Result};
+use crate::{Diagnostic, Error, Planned, Result};
 
 /// An output that changes.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ impl OutputChange {
     }
 }
 
-/// An output's value, and whether state holds it already in the form that it should have.
+/// An output's value, and whether state holds it already.
 pub(crate) fn evaluate_output(
     name: &str,
     output: &OutputNode,
@@ -58,9 +58,7 @@ pub(crate) fn evaluate_output(
         };
         let is_stored = match (state.outputs.get(name), value.json()) {
             (Some(stored), Some(json)) => {
-                same_json(&stored.open(&state.vault).context("cannot read its stored value")?, json)
-                    && stored.sensitive == output.sensitive
-                    && stored.is_encrypted() == (output.sensitive && state.vault.can_encrypt())
+                same_json(&stored.value, json) && stored.sensitive == output.sensitive
             }
             (stored, _) => stored.is_none() && value.is_absent(),
         };
@@ -85,9 +83,12 @@ pub(super) fn declared_changes(
 ) -> Vec<OutputChange> {
     let mut changes = Vec::new();
     for (name, output) in &graph.outputs {
-        if output.sensitive && !state.vault.can_encrypt() && !graph.secrets_in_clear {
-            let problem = Diagnostic::error("a sensitive output has to be stored, and there is no safe way").with_detail(
-                "Either set IAC_PASSPHRASE (or `Engine::passphrase`), and it is stored encrypted, or call \
+        if output.sensitive && !state.is_encrypted() && !graph.secrets_in_clear {
+            let problem = Diagnostic::error(
+                "a sensitive output has to be stored, and there is no safe way",
+            )
+            .with_detail(
+                "Either encrypt the state, with IAC_PASSPHRASE (or `Engine::encryption`), or call \
                  `store_secrets_in_clear()` on the scope.",
             );
             problems.push(locate(problem, name, output));

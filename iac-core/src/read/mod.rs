@@ -4,6 +4,7 @@ mod connect;
 mod deletions;
 mod interrupted;
 mod refresh;
+mod remote;
 mod walk;
 
 use std::collections::{BTreeMap, HashMap};
@@ -14,9 +15,9 @@ use self::refresh::Refresher;
 use crate::builtin::Builtin;
 use crate::event::Listeners;
 use crate::plan::{Plan, Planner, Relocation};
-use crate::stack::{Answers, Graph, Scope};
+use crate::stack::{Answers, Graph, Scope, Surroundings};
 use crate::state::State;
-use crate::{Address, Diagnostic, Error, Result};
+use crate::{Address, Diagnostic, Encryption, Error, Result};
 
 /// Each run of the stack function answers at least one more `known`, so only a stack that names
 /// its look-ups differently every time gets this far.
@@ -30,6 +31,9 @@ pub(crate) type GivenAnswers = HashMap<Address, serde_json::Value>;
 pub(crate) struct Request<'a> {
     pub stack: &'a (dyn Fn(&Scope) -> Result<()> + Sync),
     pub state: Arc<State>,
+    pub workspace: &'a str,
+    /// Also tried on other stacks' states.
+    pub encryption: Option<&'a Encryption>,
     pub is_destroy: bool,
     /// Set to plan without any platform: nothing is connected, read or checked.
     pub offline: Option<&'a GivenAnswers>,
@@ -49,12 +53,17 @@ async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
         refresher: Refresher::default(),
         answered: HashMap::new(),
     };
-    let mut answers = Answers::default();
+    let mut answers = Arc::new(Answers::default());
+    let mut surroundings =
+        Surroundings { workspace: request.workspace.to_owned(), ..Surroundings::default() };
     for _ in 0..MOST_ROUNDS {
-        let mut graph = Scope::run(Arc::new(answers), &|scope| {
+        let mut graph = Scope::run(answers.clone(), Arc::new(surroundings.clone()), &|scope| {
             scope.provider(Builtin);
             (request.stack)(scope)
         });
+        if remote::read_new(request, &graph, &mut surroundings).await {
+            continue;
+        }
         let declaring = std::mem::take(&mut graph.diagnostics);
         let graph = Arc::new(graph);
         if !graph.awaits_answers {
@@ -67,7 +76,7 @@ async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
         if problems.iter().any(Diagnostic::is_error) {
             return reader.conclude_failed(graph, problems).await;
         }
-        answers = Answers { offline: request.offline.is_some(), ..planner.answers() };
+        answers = Arc::new(Answers { offline: request.offline.is_some(), ..planner.answers() });
     }
     Err(Error::new(format!(
         "the stack still calls `known` on something new after {MOST_ROUNDS} runs"

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::Options;
+use super::{Options, RemoteState};
 use crate::address::Target;
 use crate::backend::erased::{AnyProvider, DataKind, ResourceKind};
 use crate::data::{BlockSpec, Data};
@@ -144,6 +144,7 @@ pub(crate) struct Graph {
     pub moves: Vec<Move>,
     pub forgotten: Vec<Target>,
     pub ignore_rules: Vec<Arc<super::options::IgnoreRule>>,
+    pub remote_states: Vec<(Address, RemoteState)>,
     pub secrets_in_clear: bool,
     /// Whether `Scope::known` asked about something that has not been read yet.
     pub awaits_answers: bool,
@@ -163,6 +164,7 @@ impl Default for Graph {
             moves: Vec::new(),
             forgotten: Vec::new(),
             ignore_rules: Vec::new(),
+            remote_states: Vec::new(),
             secrets_in_clear: false,
             awaits_answers: false,
             diagnostics: Vec::new(),

@@ -3,6 +3,7 @@
 mod graph;
 mod instances;
 mod options;
+mod remote;
 mod scope;
 
 pub(crate) use graph::{
@@ -11,4 +12,6 @@ pub(crate) use graph::{
 pub use instances::{Entry, Instances};
 pub use options::{Alias, Dependency, Timeouts, Trigger};
 pub(crate) use options::{Options, Watched};
+pub use remote::RemoteState;
+pub(crate) use remote::{Outputs, Surroundings};
 pub use scope::Scope;

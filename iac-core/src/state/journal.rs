@@ -1,12 +1,15 @@
 //! The journal: what has changed since the snapshot, one transaction a line.
 //!
 //! A line is the CRC-32 of its JSON in hex, a space, and the JSON. The first names the snapshot
-//! that the others build on.
+//! that the others build on. In an encrypted state's journal, the JSON of each other line is a
+//! string that holds the encrypted transaction.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
+use super::encryption::Cipher;
 use super::format::damaged;
 use super::format::instance::Instance;
 use super::{ObjectId, Record, State, StoredOutput};
@@ -21,6 +24,13 @@ struct Header {
     serial: u64,
 }
 
+impl Header {
+    /// Ties an encrypted line to its place, so that none can be moved, repeated or left out.
+    fn context(&self, line: usize) -> String {
+        format!("iac-journal:{}:{}:{}:{line}", self.version, self.serial, self.lineage)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Entry<'a> {
@@ -29,9 +39,8 @@ enum Entry<'a> {
     Outputs(BTreeMap<String, StoredOutput>),
 }
 
-fn line(content: &impl Serialize) -> Result<Vec<u8>> {
-    let json = serde_json::to_vec(content)?;
-    Ok([format!("{:08x} ", crc32fast::hash(&json)).as_bytes(), &json, b"\n"].concat())
+fn line(json: &[u8]) -> Vec<u8> {
+    [format!("{:08x} ", crc32fast::hash(json)).as_bytes(), json, b"\n"].concat()
 }
 
 /// The JSON of a line that was written whole.
@@ -40,8 +49,37 @@ fn intact(line: &[u8]) -> Option<&[u8]> {
     (checksum == format!("{:08x} ", crc32fast::hash(json)).as_bytes()).then_some(json)
 }
 
-pub(crate) fn header(state: &State) -> Result<Vec<u8>> {
-    line(&Header { version: VERSION, lineage: state.lineage.clone(), serial: state.serial })
+/// Makes the lines of one journal, in order.
+pub(crate) struct Writer {
+    header: Header,
+    cipher: Option<Cipher>,
+    written: usize,
+}
+
+impl Writer {
+    /// For a journal that continues the snapshot of `state`.
+    pub(crate) fn new(state: &State) -> Self {
+        let header =
+            Header { version: VERSION, lineage: state.lineage.clone(), serial: state.serial };
+        Self { header, cipher: state.vault.cipher().cloned(), written: 0 }
+    }
+
+    pub(crate) fn lines(&mut self, transactions: Vec<Vec<u8>>) -> Result<Vec<u8>> {
+        let mut lines = Vec::new();
+        if self.written == 0 {
+            lines = line(&serde_json::to_vec(&self.header)?);
+            self.written = 1;
+        }
+        for mut json in transactions {
+            self.written += 1;
+            if let Some(cipher) = &self.cipher {
+                json =
+                    serde_json::to_vec(&cipher.seal(&self.header.context(self.written), &json)?)?;
+            }
+            lines.extend(line(&json));
+        }
+        Ok(lines)
+    }
 }
 
 pub(crate) fn transaction(records: &[Record]) -> Result<Vec<u8>> {
@@ -57,7 +95,7 @@ pub(crate) fn transaction(records: &[Record]) -> Result<Vec<u8>> {
             Record::Outputs(outputs) => Entry::Outputs(outputs.clone()),
         })
     });
-    line(&entries.collect::<Result<Vec<_>>>()?)
+    Ok(serde_json::to_vec(&entries.collect::<Result<Vec<_>>>()?)?)
 }
 
 fn records(json: &[u8]) -> Result<Vec<Record>> {
@@ -77,6 +115,12 @@ fn records(json: &[u8]) -> Result<Vec<Record>> {
     records.collect()
 }
 
+fn opened_records(json: &[u8], cipher: Option<&Cipher>, context: &str) -> Result<Vec<Record>> {
+    let Some(cipher) = cipher else { return records(json) };
+    let sealed: String = serde_json::from_slice(json).ok().context("it is not encrypted")?;
+    records(&cipher.open(context, &sealed)?)
+}
+
 pub(super) fn replay(state: &mut State, journal: &[u8]) -> Result<()> {
     let mut lines: Vec<Option<&[u8]>> =
         journal.split_inclusive(|byte| *byte == b'\n').map(intact).collect();
@@ -88,34 +132,39 @@ pub(super) fn replay(state: &mut State, journal: &[u8]) -> Result<()> {
     let lines: Vec<&[u8]> = whole.collect::<Result<_>>()?;
     let Some((header, transactions)) = lines.split_first() else { return Ok(()) };
 
-    let header: Header =
-        serde_json::from_slice(header).map_err(damaged).context("in its journal")?;
-    if header.version != VERSION {
-        let found = header.version;
+    let found =
+        serde_json::from_slice::<Json>(header).ok().and_then(|json| json["version"].as_u64());
+    if let Some(found) = found.filter(|found| *found != VERSION) {
         return Err(
             format!("its journal has version {found}, and this program reads {VERSION}").into()
         );
     }
+    let header: Header =
+        serde_json::from_slice(header).map_err(damaged).context("in its journal")?;
+    if header.lineage != state.lineage {
+        return Err(misfit(&header));
+    }
     let folded =
         (state.serial != header.serial).then(|| (state.objects.clone(), state.outputs.clone()));
-    for (index, json) in transactions.iter().enumerate() {
-        let records =
-            records(json).context(format_args!("in line {} of its journal", index + 2))?;
+    for (number, json) in (2..).zip(transactions) {
+        let records = opened_records(json, state.vault.cipher(), &header.context(number))
+            .context(format_args!("in line {number} of its journal"))?;
         records.into_iter().for_each(|record| state.apply(record));
     }
     // A run can die between writing the snapshot and removing the journal.
     let fits = folded.is_none_or(|(objects, outputs)| {
         state.serial > header.serial && objects == state.objects && outputs == state.outputs
     });
-    if header.lineage == state.lineage && fits {
-        return Ok(());
-    }
-    Err(Error::new(format!(
+    if fits { Ok(()) } else { Err(misfit(&header)) }
+}
+
+fn misfit(header: &Header) -> Error {
+    Error::new(format!(
         "its journal continues serial {} of lineage {}, which is not this snapshot",
         header.serial, header.lineage
     ))
     .with_detail(
         "The snapshot was replaced or removed after a run was interrupted. Put that snapshot back, \
          or move the journal away to give up what that run recorded.",
-    ))
+    )
 }

@@ -1,9 +1,12 @@
 //! What the engine knows about the objects that it manages.
 
+mod encryption;
 mod format;
 pub(crate) mod journal;
 mod object;
+mod opening;
 mod output;
+mod sealed;
 mod vault;
 
 use std::collections::BTreeMap;
@@ -12,15 +15,20 @@ use std::fmt;
 use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
+pub use encryption::Encryption;
+#[cfg(feature = "cli")]
+pub(crate) use encryption::random;
+pub(crate) use format::{damaged, utf8};
 pub(crate) use object::{Notes, Object, ObjectId, OpenIntent};
+pub(crate) use opening::Access;
 pub use output::Output;
 pub(crate) use output::StoredOutput;
+pub(crate) use sealed::{Label, Sealed};
 pub(crate) use vault::Vault;
 
 use crate::backend::Resource;
 use crate::data::from_json;
-use crate::store::Stored;
-use crate::{Address, Context, Error, Result, Secret, text};
+use crate::{Address, Context, Error, Result, text};
 
 /// One change to state. A list of them takes effect whole or not at all.
 #[derive(Clone)]
@@ -53,32 +61,6 @@ pub struct State {
 }
 
 impl State {
-    pub(crate) fn empty(passphrase: Option<Secret>) -> Self {
-        let lineage = uuid::Uuid::new_v4().to_string();
-        Self {
-            vault: Vault::new(&lineage, passphrase),
-            lineage,
-            serial: 0,
-            objects: BTreeMap::new(),
-            outputs: BTreeMap::new(),
-            foreign: Vec::new(),
-            extra: serde_json::Map::new(),
-        }
-    }
-
-    pub(crate) fn open(stored: &Stored, passphrase: Option<Secret>) -> Result<Self> {
-        let mut state = match stored.snapshot() {
-            blank if blank.trim_ascii().is_empty() => Self::empty(passphrase),
-            snapshot => format::decode(snapshot, passphrase)?,
-        };
-        journal::replay(&mut state, stored.journal())?;
-        Ok(state)
-    }
-
-    pub(crate) fn encode(&self) -> Result<Vec<u8>> {
-        format::encode(self)
-    }
-
     pub(crate) fn apply(&mut self, record: Record) {
         match record {
             Record::Put(id, object) => drop(self.objects.insert(id, object)),
@@ -91,9 +73,20 @@ impl State {
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
         self.serial == other.serial
             && (self.serial == 0 || self.lineage == other.lineage)
-            && self.objects == other.objects
+            && self.has_content_of(other)
+    }
+
+    /// Whether both say the same, and both are encrypted or neither is.
+    pub(crate) fn has_content_of(&self, other: &Self) -> bool {
+        let foreign = self.foreign.iter().map(|entry| &entry.instances);
+        self.objects == other.objects
             && self.outputs == other.outputs
-            && self.foreign.len() == other.foreign.len()
+            && foreign.eq(other.foreign.iter().map(|entry| &entry.instances))
+            && self.is_encrypted() == other.is_encrypted()
+    }
+
+    pub(crate) fn is_encrypted(&self) -> bool {
+        self.vault.cipher().is_some()
     }
 
     /// Whether `record` would change nothing.
@@ -141,7 +134,7 @@ impl State {
 
     /// Every output, by name.
     pub fn outputs(&self) -> impl Iterator<Item = Output<'_>> {
-        self.outputs.iter().map(|(name, stored)| Output { name, stored, vault: &self.vault })
+        self.outputs.iter().map(|(name, stored)| Output { name, stored })
     }
 
     /// The output with this name, or an error that lists the names.

@@ -6,7 +6,6 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
-use super::Vault;
 use crate::{Context, Result};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -21,14 +20,6 @@ pub(crate) struct StoredOutput {
 impl StoredOutput {
     pub(crate) fn new(value: Json, sensitive: bool) -> Self {
         Self { terraform_type: terraform_type(&value), value, sensitive }
-    }
-
-    pub(crate) fn is_encrypted(&self) -> bool {
-        self.sensitive && Vault::is_sealed(&self.value)
-    }
-
-    pub(crate) fn open(&self, vault: &Vault) -> Result<Json> {
-        if self.is_encrypted() { vault.open(&self.value) } else { Ok(self.value.clone()) }
     }
 }
 
@@ -51,7 +42,6 @@ fn terraform_type(value: &Json) -> Json {
 pub struct Output<'a> {
     pub(super) name: &'a str,
     pub(super) stored: &'a StoredOutput,
-    pub(super) vault: &'a Vault,
 }
 
 impl<'a> Output<'a> {
@@ -65,10 +55,10 @@ impl<'a> Output<'a> {
         self.stored.sensitive
     }
 
-    /// The value, revealed if it is sensitive. An encrypted one needs the passphrase.
+    /// The value, revealed if it is sensitive.
     pub fn value<T: DeserializeOwned>(&self) -> Result<T> {
         let doing = format_args!("cannot read the output {}", self.name);
-        match serde_json::from_value(self.stored.open(self.vault).context(doing)?) {
+        match T::deserialize(&self.stored.value) {
             Err(_) if self.is_sensitive() => {
                 None.context(format_args!("{doing}: it has another type"))
             }
@@ -80,7 +70,7 @@ impl<'a> Output<'a> {
     pub fn to_json(&self) -> Result<Json> {
         let value: Json = self.value()?;
         let terraform_type = match &self.stored.terraform_type {
-            stored if stored.is_null() || self.stored.is_encrypted() => terraform_type(&value),
+            Json::Null => terraform_type(&value),
             stored => stored.clone(),
         };
         Ok(json!({ "sensitive": self.is_sensitive(), "type": terraform_type, "value": value }))

@@ -1,27 +1,44 @@
-//! Digests of secrets that are only compared, and encryption of those that are read back.
+//! The keys of one state, and the digests that it holds in place of secrets.
+//!
+//! A digest is `iac-digest:SCHEME:TAG:HASH`. It carries the tag that it was made with, so that it
+//! still matches after a move.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use argon2::{Algorithm, Argon2, Params, Version};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use chacha20poly1305::aead::Aead;
-use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
 
+use super::Encryption;
+use super::encryption::{Cipher, KeyBytes, argon2id, mac, random};
 use crate::data::{BlockSpec, DIGEST_PREFIX, Data, canonical, to_json};
 use crate::sync::lock;
-use crate::{Address, Error, Result, Secret};
+use crate::{Address, Result};
 
-const SEALED_PREFIX: &str = "iac-sealed:1:";
-const DIGEST_SCHEME: &str = "1";
-const NONCE_LENGTH: usize = 24;
+/// The slow hash of the secret, for a state in clear.
+const SLOW: &str = "1";
+/// A keyed hash, for an encrypted state.
+const KEYED: &str = "2";
+/// The slow hash of a keyed one, left by decrypting a state. Its tag is the key.
+const HARDENED: &str = "3";
+
+#[derive(Clone)]
+pub(super) struct Keys {
+    pub cipher: Cipher,
+    /// Random, and kept through a change of passphrase, so that no secret then reads as changed.
+    pub for_digests: KeyBytes,
+}
+
+impl Keys {
+    pub(super) fn new(encryption: &Encryption) -> Result<Self> {
+        Ok(Self { cipher: encryption.cipher()?, for_digests: random()? })
+    }
+}
 
 struct Inner {
     /// The state's lineage, which is random and never changes.
     salt: [u8; 32],
-    passphrase: Option<Secret>,
+    keys: Option<Keys>,
     /// The slow hash runs once for each distinct secret.
     stretched: Mutex<HashMap<String, [u8; 32]>>,
 }
@@ -30,84 +47,98 @@ struct Inner {
 pub(crate) struct Vault(Arc<Inner>);
 
 impl Vault {
-    pub(crate) fn new(lineage: &str, passphrase: Option<Secret>) -> Self {
+    pub(super) fn new(lineage: &str, keys: Option<Keys>) -> Self {
         let salt = Sha256::digest(lineage).into();
-        Self(Arc::new(Inner { salt, passphrase, stretched: Mutex::default() }))
+        Self(Arc::new(Inner { salt, keys, stretched: Mutex::default() }))
     }
 
-    pub(crate) fn can_encrypt(&self) -> bool {
-        self.0.passphrase.is_some()
+    pub(super) fn keys(&self) -> Option<&Keys> {
+        self.0.keys.as_ref()
     }
 
-    /// Equal secrets at two addresses get different digests. The digest holds what it was keyed
-    /// with, so that it still matches after a move.
-    pub(crate) fn digest(&self, secret: &Json, address: &Address) -> Result<String> {
-        self.keyed_digest(secret, &hex::encode(&Sha256::digest(address.as_str())[..8]))
+    /// `None` for a state in clear.
+    pub(crate) fn cipher(&self) -> Option<&Cipher> {
+        self.keys().map(|keys| &keys.cipher)
     }
 
-    /// A digest for comparing a secret with nothing but its own later values.
+    /// A digest for comparing a secret with nothing but its own later values. Those are compared as
+    /// text, so it must not depend on whether state is encrypted.
     pub(crate) fn fingerprint(&self, secret: &Json) -> Result<String> {
-        self.keyed_digest(secret, "trigger")
+        self.digest(SLOW, "trigger", secret)
     }
 
+    /// The hash that a saved plan holds of a secret at `address`. It is quick where the plan is
+    /// encrypted, and takes no key, because a state that was never written has none yet.
+    pub(crate) fn plan_hash(&self, secret: &Json, address: &str) -> Result<String> {
+        let text = format!("plan:{address}");
+        let key = match self.keys() {
+            Some(_) => mac(&self.0.salt, &canonical(secret))?,
+            None => self.stretch(format!("digest:{}", canonical(secret)))?,
+        };
+        mac(&key, &text).map(hex::encode)
+    }
+
+    /// The attributes to store. Equal secrets at two addresses get different digests.
     pub(crate) fn attributes(
         &self,
         spec: &BlockSpec,
         data: &Data,
         address: &Address,
     ) -> Result<Json> {
-        to_json(spec, data, &|secret| self.digest(secret, address))
+        let scheme = if self.keys().is_some() { KEYED } else { SLOW };
+        to_json(spec, data, &|secret| {
+            self.digest(scheme, &hex::encode(&Sha256::digest(address.as_str())[..8]), secret)
+        })
     }
 
     /// Replaces each digest in `stored` by the secret in `clear` that it is the digest of.
     pub(crate) fn recognise(&self, spec: &BlockSpec, stored: &mut Data, clear: &Data) {
         stored.zip_leaves(spec, clear, &mut |_, stored, clear| {
             if let (Data::Digest(digest), Some(secret)) = (&*stored, clear.json())
-                && let Some(key) = digest.split(':').nth(2)
-                && self.keyed_digest(secret, key).is_ok_and(|fresh| fresh == *digest)
+                && let Some([scheme, tag, _]) = parts(digest)
+                && self.digest(scheme, tag, secret).is_ok_and(|fresh| fresh == *digest)
             {
                 *stored = Data::Secret(secret.clone());
             }
         });
     }
 
-    pub(crate) fn is_sealed(json: &Json) -> bool {
-        json.as_str().is_some_and(|text| text.starts_with(SEALED_PREFIX))
+    /// Makes each keyed digest in `json` fit for a state in clear: it then needs no key, and is as
+    /// slow to guess as any other.
+    pub(super) fn harden(&self, json: &mut Json) -> Result<()> {
+        match json {
+            Json::Array(items) => items.iter_mut().try_for_each(|item| self.harden(item)),
+            Json::Object(entries) => entries.values_mut().try_for_each(|item| self.harden(item)),
+            Json::String(text) => {
+                if let Some([KEYED, tag, hash]) = parts(text) {
+                    let hardened = self.stretch(format!("keyed:{hash}"))?;
+                    *text = written(HARDENED, &self.key_for(tag)?, &hardened);
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
     }
 
-    pub(crate) fn seal(&self, secret: &Json) -> Result<Json> {
-        let mut nonce = [0; NONCE_LENGTH];
-        getrandom::fill(&mut nonce).map_err(|cause| format!("cannot get random bytes: {cause}"))?;
-        let sealed = self.cipher()?.encrypt(&nonce.into(), secret.to_string().as_bytes());
-        let sealed = sealed.map_err(|_| "the secret is too long to encrypt")?;
-        Ok(format!("{SEALED_PREFIX}{}", BASE64_STANDARD.encode([&nonce[..], &sealed].concat()))
-            .into())
-    }
-
-    pub(crate) fn open(&self, sealed: &Json) -> Result<Json> {
-        let cipher = self.cipher()?;
-        let opened = || {
-            let bytes =
-                BASE64_STANDARD.decode(sealed.as_str()?.strip_prefix(SEALED_PREFIX)?).ok()?;
-            let (nonce, sealed) = bytes.split_first_chunk::<NONCE_LENGTH>()?;
-            serde_json::from_slice(&cipher.decrypt(&(*nonce).into(), sealed).ok()?).ok()
+    fn digest(&self, scheme: &str, tag: &str, secret: &Json) -> Result<String> {
+        let text = canonical(secret);
+        let hash = match scheme {
+            SLOW => {
+                let stretched = self.stretch(format!("digest:{text}"))?;
+                Sha256::new().chain_update(stretched).chain_update(tag).finalize().into()
+            }
+            KEYED => mac(self.key_for(tag)?.as_bytes(), &text)?,
+            HARDENED => {
+                self.stretch(format!("keyed:{}", hex::encode(mac(tag.as_bytes(), &text)?)))?
+            }
+            _ => return Err("a digest has an unknown scheme".into()),
         };
-        opened()
-            .ok_or_else(|| Error::new("it was encrypted with another passphrase, or is damaged"))
+        Ok(written(scheme, tag, &hash))
     }
 
-    fn cipher(&self) -> Result<XChaCha20Poly1305> {
-        let passphrase = self.0.passphrase.as_ref().ok_or_else(|| {
-            Error::new("it is encrypted, and there is no passphrase")
-                .with_detail("Set IAC_PASSPHRASE.")
-        })?;
-        Ok(XChaCha20Poly1305::new(&self.stretch(format!("key:{}", passphrase.expose()))?.into()))
-    }
-
-    fn keyed_digest(&self, secret: &Json, key: &str) -> Result<String> {
-        let stretched = self.stretch(format!("digest:{}", canonical(secret)))?;
-        let digest = Sha256::new().chain_update(stretched).chain_update(key).finalize();
-        Ok(format!("{DIGEST_PREFIX}{DIGEST_SCHEME}:{key}:{}", hex::encode(digest)))
+    fn key_for(&self, tag: &str) -> Result<String> {
+        let keys = self.keys().ok_or("a keyed digest is in a state that has no key")?;
+        mac(&keys.for_digests, tag).map(hex::encode)
     }
 
     fn stretch(&self, text: String) -> Result<[u8; 32]> {
@@ -115,15 +146,16 @@ impl Vault {
         if let Some(stretched) = known.get(&text) {
             return Ok(*stretched);
         }
-        // Spelt out, because stored digests must not follow the crate's defaults.
-        let mut stretched = [0; 32];
-        Params::new(19 * 1024, 2, 1, None)
-            .map(|cost| Argon2::new(Algorithm::Argon2id, Version::V0x13, cost))
-            .and_then(|argon| {
-                argon.hash_password_into(text.as_bytes(), &self.0.salt, &mut stretched)
-            })
-            .map_err(|cause| format!("cannot hash a secret: {cause}"))?;
+        let stretched = argon2id(text.as_bytes(), &self.0.salt, 19 * 1024, 2)?;
         known.insert(text, stretched);
         Ok(stretched)
     }
+}
+
+fn written(scheme: &str, tag: &str, hash: &[u8; 32]) -> String {
+    format!("{DIGEST_PREFIX}{scheme}:{tag}:{}", hex::encode(hash))
+}
+
+fn parts(digest: &str) -> Option<[&str; 3]> {
+    digest.strip_prefix(DIGEST_PREFIX)?.split(':').collect::<Vec<_>>().try_into().ok()
 }

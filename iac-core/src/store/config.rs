@@ -73,6 +73,16 @@ impl StoreConfig {
         self
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn settings(&self) -> &BTreeMap<String, Json> {
+        &self.settings
+    }
+
     /// The store, in its default workspace. Nothing is sent yet.
     ///
     /// # Errors

@@ -4,6 +4,7 @@
 mod command_line;
 mod declaring;
 mod diffs;
+mod encryption;
 mod failures;
 mod harness;
 #[cfg(all(feature = "yaml", feature = "toml", feature = "csv", feature = "templates"))]
@@ -17,8 +18,10 @@ mod protection;
 mod random_stacks;
 mod recovery;
 mod renaming;
+mod saved_plans;
 mod scheduling;
 mod secrets;
+mod sharing;
 mod state_format;
 mod stores;
 mod values;

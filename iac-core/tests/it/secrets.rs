@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use iac_core::prelude::*;
-use iac_core::{Engine, testing};
+use iac_core::{Encryption, Engine, SavedPlan, testing};
 
 use crate::harness::*;
 use crate::platform::{Fault, Server};
@@ -23,6 +23,10 @@ async fn run_watched(site: &Site, engine: Engine) -> Result<()> {
     if let Ok(plan) = engine.plan().await {
         shown +=
             &format!("{plan}{plan:?}{:?}{:?}{:?}", plan.warnings(), plan.drift(), plan.outputs());
+        let file = tempfile::NamedTempFile::new().unwrap();
+        plan.save(&file).unwrap();
+        shown += &std::fs::read_to_string(&file).unwrap();
+        shown += &format!("{:?}", SavedPlan::open(&file, None));
         for change in plan.changes() {
             let (before, after) = (change.before::<Server>(), change.after::<Server>());
             shown += &format!("{:?}{before:?}{after:?}", change.fields());
@@ -34,7 +38,7 @@ async fn run_watched(site: &Site, engine: Engine) -> Result<()> {
     outcome.map(drop)
 }
 
-fn everywhere(version: &'static str) -> impl Stack {
+fn everywhere(version: &'static str, has_outputs: bool) -> impl Stack {
     move |s: &Scope| {
         let text = interpolate!("odd \"{}\"", secret(version));
         let builder = server("web").password(secret(version)).description(&text);
@@ -43,6 +47,9 @@ fn everywhere(version: &'static str) -> impl Stack {
         let data = s.resource("data", TerraformData::builder().input(web.description()));
         s.replace_triggered_by(&secret(version).value())
             .resource("id", RandomId::builder().byte_length(1));
+        if !has_outputs {
+            return Ok(());
+        }
         s.sensitive_output("text", data.output());
         s.sensitive_output("key", web.console_key().map(|key| key.expose().clone()));
         Ok(())
@@ -51,8 +58,16 @@ fn everywhere(version: &'static str) -> impl Stack {
 
 #[tokio::test(start_paused = true)]
 async fn secrets_are_used_and_noticed_but_never_shown_or_stored() {
+    // Encryption would hide a leak, and sensitive outputs need it.
+    watch_every_stage(None).await;
+    watch_every_stage(Some(Encryption::passphrase(secret("passphrase")))).await;
+}
+
+async fn watch_every_stage(key: Option<Encryption>) {
+    assert!(!format!("{key:?}").contains(MARKER));
     let site = Site::new();
-    let engine = |version| site.engine(everywhere(version)).passphrase("open sesame");
+    let keyed = |engine| key.iter().cloned().fold(engine, Engine::encryption);
+    let engine = |version| keyed(site.engine(everywhere(version, key.is_some())));
     run_watched(&site, engine("one")).await.unwrap();
     assert!(engine("one").plan().await.unwrap().is_empty());
     assert_eq!(
@@ -66,8 +81,9 @@ async fn secrets_are_used_and_noticed_but_never_shown_or_stored() {
     run_watched(&site, engine("two")).await.unwrap();
     assert_eq!(site.cloud.server("web").password, Some(secret("two")));
     let state = engine("two").state().await.unwrap();
-    assert_eq!(state.output("text").unwrap().value::<String>().unwrap(), "odd \"MARKER-two\"");
-    run_watched(&site, site.engine(nothing)).await.unwrap();
+    let text = state.output("text").and_then(|text| text.value::<String>()).ok();
+    assert_eq!(text.as_deref(), key.as_ref().and(Some("odd \"MARKER-two\"")));
+    run_watched(&site, keyed(site.engine(nothing))).await.unwrap();
 }
 
 #[tokio::test(start_paused = true)]
@@ -158,16 +174,9 @@ async fn a_sensitive_output_needs_a_passphrase_or_consent() {
     .await;
     assert_has(site.stored().await, &[MARKER]);
 
-    site.converge(&site.engine(stack).passphrase("right")).await;
-    assert!(!site.stored().await.contains(MARKER));
-    assert_has(
-        site.state().await.output("token").unwrap().value::<String>().unwrap_err(),
-        &["no passphrase"],
-    );
-    assert_has(
-        site.engine(stack).passphrase("wrong").plan().await.unwrap_err(),
-        &["another passphrase"],
-    );
+    let encrypted = site.engine(stack).passphrase("right");
+    encrypted.rekey(None).await.unwrap();
+    assert!(encrypted.plan().await.unwrap().is_empty() && !site.stored().await.contains(MARKER));
 }
 
 #[tokio::test(start_paused = true)]

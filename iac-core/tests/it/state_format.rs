@@ -97,6 +97,8 @@ async fn a_damaged_or_newer_state_is_refused_by_name() {
         ("\"version\": 4", "\"version\": 5", "format version 5"),
         ("\"schema_version\": 0", "\"schema_version\": 1", "a newer program stored this"),
         (private, &BASE64_STANDARD.encode(r#"{"version":2}"#), "a newer program stored it"),
+        (private, &BASE64_STANDARD.encode(r#"{"version":2,"managed":{}}"#), "as version 2"),
+        (private, &BASE64_STANDARD.encode(r#"{"version":1,"held":true}"#), "that this one lacks"),
         (private, "!", "module.net.cloud_network.lan[0]: its `private` is damaged"),
         ("\"schema_version\": 0", "\"schema_version\": \"hunter2\"", &wrong_type),
         ("\"resources\"", "\"Resources\"", "missing field `resources`"),

@@ -4,7 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use iac_core::backend::*;
+use iac_core::cli::Program;
 use iac_core::prelude::*;
+use iac_core::store::{LocalStore, StoreConfig};
 
 #[derive(Default, serde::Deserialize)]
 #[serde(default)]
@@ -12,6 +14,9 @@ struct Vars {
     greeting: String,
     files: Vec<String>,
     token: Option<Secret>,
+    password: Option<Secret>,
+    pin: Option<Secret>,
+    keys: Secret<IndexMap<String, String>>,
     /// How many `terraform_data` resources to add.
     count: usize,
     /// Whether each of them depends on the one before.
@@ -20,7 +25,16 @@ struct Vars {
 
 fn stack(s: &Scope, vars: &Vars) -> Result<()> {
     s.provider(Folder);
-    s.for_each("note", &vars.files, |path, _| Note::builder().path(path).text(&vars.greeting));
+    s.for_each("note", &vars.files, |path, _| {
+        Note::builder().path(path).text(&vars.greeting).password(vars.password.clone())
+    });
+    if let Some(pin) = &vars.pin {
+        let key = vars.keys.value().map(|keys| keys.values().cloned().collect::<String>());
+        s.replace_triggered_by(&pin.value()).resource("key", TerraformData::builder().input(key));
+    }
+    if s.workspace() != "default" {
+        s.output("workspace", s.workspace());
+    }
     let mut previous = None;
     for index in 0..vars.count {
         let data = TerraformData::builder().input(&vars.greeting);
@@ -36,7 +50,14 @@ fn stack(s: &Scope, vars: &Vars) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    iac_core::cli::run(stack)
+    // These stand for edits of the program.
+    match (std::env::var("TEST_BACKEND"), std::env::var("TEST_STORE")) {
+        (Ok(path), _) => {
+            Program::new(stack).backend(StoreConfig::new("local").set("path", path)).run()
+        }
+        (_, Ok(path)) => Program::new(stack).store(LocalStore::new(path)).run(),
+        _ => iac_core::cli::run(stack),
+    }
 }
 
 struct Folder;
@@ -61,6 +82,8 @@ struct Note {
     #[iac(replace, identity)]
     path: String,
     text: String,
+    #[iac(write_only)]
+    password: Option<Secret>,
 }
 
 #[async_trait]

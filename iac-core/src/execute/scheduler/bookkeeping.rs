@@ -135,11 +135,7 @@ impl Scheduler {
             .shared
             .recorder
             .with_state(|state| evaluate_output(name, output, &self.outcomes, state))?;
-        let json = match &value {
-            _ if is_stored => return Ok(None),
-            Data::Secret(secret) if self.vault.can_encrypt() => self.vault.seal(secret)?,
-            value => value.json().cloned().unwrap_or_default(),
-        };
-        Ok(Some(StoredOutput::new(json, output.sensitive)))
+        let json = value.json().cloned().unwrap_or_default();
+        Ok((!is_stored).then(|| StoredOutput::new(json, output.sensitive)))
     }
 }

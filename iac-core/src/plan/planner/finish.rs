@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Planner;
-use crate::plan::{Action, Change, Drift, Existing, Identity, Plan, Reason, outputs};
+use crate::plan::{Action, Change, Drift, Existing, Identity, Origin, Plan, Reason, outputs};
 use crate::state::ObjectId;
 use crate::text::listed;
 use crate::{Address, Diagnostic, Effect, Error, Result};
@@ -52,6 +52,7 @@ impl Planner {
             claims: self.claims,
             links: self.links,
             state: self.state,
+            origin: Origin::default(),
         })
     }
 

@@ -171,7 +171,13 @@ impl Scope {
         self.reserve(false, type_name, name, caller)
     }
 
-    fn reserve(&self, is_data: bool, type_name: &str, name: &str, caller: Caller) -> Address {
+    pub(super) fn reserve(
+        &self,
+        is_data: bool,
+        type_name: &str,
+        name: &str,
+        caller: Caller,
+    ) -> Address {
         self.check_name(name, caller);
         let address = Address::new(&self.options.module, is_data, type_name, name, None);
         self.graph().reserve(address.as_str(), caller);

@@ -2,6 +2,7 @@
 
 mod declare;
 mod lifecycle;
+mod surroundings;
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -9,7 +10,7 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::graph::Caller;
-use super::{Alias, Answers, Graph, Options, OutputNode};
+use super::{Alias, Answers, Graph, Options, OutputNode, Surroundings};
 use crate::address::is_identifier;
 use crate::backend::erased::resource_kind;
 use crate::backend::{Provider, Resource, Types};
@@ -29,13 +30,18 @@ use crate::{Diagnostic, Error, IntoJson, Plain, Result, Value};
 pub struct Scope {
     graph: Arc<Mutex<Graph>>,
     answers: Arc<Answers>,
+    surroundings: Arc<Surroundings>,
     options: Arc<Options>,
 }
 
 impl Scope {
     /// Runs `stack`, and returns what it declared.
-    pub(crate) fn run(answers: Arc<Answers>, stack: &dyn Fn(&Scope) -> Result<()>) -> Graph {
-        let scope = Self { graph: Arc::default(), answers, options: Arc::default() };
+    pub(crate) fn run(
+        answers: Arc<Answers>,
+        surroundings: Arc<Surroundings>,
+        stack: &dyn Fn(&Scope) -> Result<()>,
+    ) -> Graph {
+        let scope = Self { graph: Arc::default(), answers, surroundings, options: Arc::default() };
         let outcome = stack(&scope);
         let mut graph = std::mem::take(&mut *scope.graph());
         graph.diagnostics.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));
@@ -74,15 +80,15 @@ impl Scope {
 
     /// Declares an output that only `output NAME` and `output -json` reveal.
     ///
-    /// It has to be stored, so it needs either a passphrase to encrypt it with
-    /// ([`Engine::passphrase`](crate::Engine::passphrase), or `IAC_PASSPHRASE` on the command line)
+    /// It has to be stored, so it needs either an encrypted state
+    /// ([`Engine::encryption`](crate::Engine::encryption), or `IAC_PASSPHRASE` on the command line)
     /// or [`store_secrets_in_clear`](Self::store_secrets_in_clear).
     #[track_caller]
     pub fn sensitive_output(&self, name: &str, value: impl IntoJson) {
         self.add_output(name, &value.into_json(), true, Location::caller());
     }
 
-    /// Allows sensitive outputs to be stored unencrypted when there is no passphrase.
+    /// Allows sensitive outputs in a state that is not encrypted.
     pub fn store_secrets_in_clear(&self) {
         self.graph().secrets_in_clear = true;
     }

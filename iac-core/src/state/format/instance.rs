@@ -39,8 +39,10 @@ pub(in crate::state) struct Instance<'a> {
 }
 
 /// The engine's own data. It goes in `private`, because Terraform drops keys that it does not know.
+///
+/// An unknown key is refused: it is a later release's, and writing the object again would drop it.
 #[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
+#[serde(default, deny_unknown_fields)]
 struct Private<'a> {
     version: u64,
     /// Only where it differs from the entry's.
@@ -67,6 +69,26 @@ struct Intent {
     verb: Verb,
     token: String,
     checkpoint: Json,
+}
+
+impl Private<'_> {
+    fn decode(bytes: &[u8]) -> Result<Self> {
+        let cause = match serde_json::from_slice::<Self>(bytes) {
+            Ok(private) if private.version == PRIVATE_VERSION => return Ok(private),
+            other => other.err().map(|cause| cause.to_string()).unwrap_or_default(),
+        };
+        let json: Json = serde_json::from_slice(bytes).unwrap_or_default();
+        Err(match json["version"].as_u64() {
+            Some(version) if version > PRIVATE_VERSION => format!(
+                "a newer program stored it as version {version}, and this one reads {PRIVATE_VERSION}"
+            )
+            .into(),
+            Some(PRIVATE_VERSION) if cause.starts_with("unknown ") => {
+                "a newer program stored it, using a feature that this one lacks".into()
+            }
+            _ => "its `private` is damaged".into(),
+        })
+    }
 }
 
 impl<'a> Instance<'a> {
@@ -124,15 +146,7 @@ impl<'a> Instance<'a> {
 
     pub(in crate::state) fn into_object(self, entry_provider: Option<&Arc<str>>) -> Result<Object> {
         let bytes = BASE64_STANDARD.decode(&self.private).unwrap_or_default();
-        let private: Private<'_> =
-            serde_json::from_slice(&bytes).ok().context("its `private` is damaged")?;
-        if private.version != PRIVATE_VERSION {
-            return Err(format!(
-                "a newer program stored it as version {}, and this one reads {PRIVATE_VERSION}",
-                private.version
-            )
-            .into());
-        }
+        let private = Private::decode(&bytes)?;
         let provider = private.provider.map(Arc::from).or_else(|| entry_provider.cloned());
         Ok(Object {
             provider: provider.context("it names no provider")?,

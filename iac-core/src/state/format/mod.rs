@@ -11,8 +11,9 @@ use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 use self::instance::{Instance, key_of};
+use super::vault::Keys;
 use super::{Foreign, ObjectId, State, StoredOutput, Vault};
-use crate::{Address, Context, Error, Result, Secret};
+use crate::{Address, Context, Error, Result};
 
 const VERSION: u64 = 4;
 /// Terraform refuses a state whose `terraform_version` is not a version, and Ansible sends other
@@ -87,16 +88,20 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub(super) fn decode(bytes: &[u8], passphrase: Option<Secret>) -> Result<State> {
+/// A file's text as editors save it, without the byte order mark.
+pub(crate) fn utf8(bytes: &[u8]) -> Result<&[u8]> {
+    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
+        return Err("it is saved as UTF-16, and must be UTF-8".into());
+    }
+    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
+pub(super) fn decode(bytes: &[u8], keys: Option<Keys>) -> Result<State> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
     }
 
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    if bytes.starts_with(&[0xff, 0xfe]) || bytes.starts_with(&[0xfe, 0xff]) {
-        return Err("it is saved as UTF-16, and must be UTF-8".into());
-    }
     match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.version {
         VERSION => {}
         other => {
@@ -110,7 +115,7 @@ pub(super) fn decode(bytes: &[u8], passphrase: Option<Secret>) -> Result<State> 
         return Err("it is damaged: its serial is too large".into());
     }
     let mut state = State {
-        vault: Vault::new(&envelope.lineage, passphrase),
+        vault: Vault::new(&envelope.lineage, keys),
         lineage: envelope.lineage,
         serial: envelope.serial,
         objects: BTreeMap::new(),
@@ -166,7 +171,7 @@ fn parse_part<'a, T: Deserialize<'a>>(file: &[u8], part: &'a RawValue) -> Result
     })
 }
 
-pub(super) fn damaged(cause: serde_json::Error) -> Error {
+pub(crate) fn damaged(cause: serde_json::Error) -> Error {
     damaged_after(0, &cause)
 }
 

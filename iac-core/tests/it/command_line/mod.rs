@@ -1,10 +1,17 @@
 //! The command line, through a real process.
 
 mod commands;
+#[cfg(unix)]
+mod disk;
+mod init;
+mod locks;
 #[cfg(target_os = "linux")]
 mod opentofu;
+mod saved_plans;
+mod secrets;
 #[cfg(unix)]
 mod signals;
+mod workspaces;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
@@ -13,7 +20,10 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use tempfile::TempDir;
 
 /// A folder in which the program in `tests/stack` runs.
-struct Project(TempDir);
+struct Project {
+    folder: TempDir,
+    environment: Vec<(&'static str, String)>,
+}
 
 #[derive(Debug)]
 struct Ran {
@@ -24,7 +34,7 @@ struct Ran {
 
 impl Project {
     fn new() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
+        let project = Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() };
         project.write("terraform.tfvars", "greeting = \"hello\"\nfiles = [\"a\", \"b\"]\n");
         project
     }
@@ -35,8 +45,17 @@ impl Project {
         project
     }
 
+    fn with(mut self, variable: &'static str, value: &str) -> Self {
+        self.environment.push((variable, value.to_owned()));
+        self
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     fn write(&self, name: &str, text: &str) {
@@ -45,7 +64,12 @@ impl Project {
 
     fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_test-stack"));
-        command.args(words.split_whitespace()).current_dir(self.0.path()).env_clear();
+        command.args(words.split_whitespace());
+        self.prepared(command)
+    }
+
+    fn prepared(&self, mut command: Command) -> Command {
+        command.current_dir(self.folder.path()).env_clear().envs(self.environment.clone());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -40,6 +40,16 @@ fn after_a_second_signal_or_a_kill_the_next_apply_carries_on() {
 }
 
 #[test]
+fn a_signal_ends_the_wait_for_the_lock() {
+    let project = Project::new();
+    let _holder = project.held_apply();
+    let mut waiting = Running::new(project.command("plan -lock-timeout=1h"));
+    waiting.wait_for("Waiting for the state lock");
+    send("INT", &waiting);
+    assert_eq!(waiting.exit_code(), Some(1));
+}
+
+#[test]
 fn a_signal_at_the_prompt_changes_nothing() {
     let project = Project::new();
     let mut command = project.command("apply");

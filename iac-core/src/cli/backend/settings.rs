@@ -1,0 +1,91 @@
+//! The values of `-backend-config`.
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
+
+use crate::cli::console::Console;
+use crate::inputs::Variables;
+use crate::store::StoreConfig;
+use crate::{Context, Result};
+
+/// By name, which is dotted for a nested setting.
+pub(super) type Settings = BTreeMap<String, Json>;
+
+/// Stands for the label of Terraform's `backend` block. No backend has a setting of this name.
+pub(super) const TYPE: &str = "type";
+
+/// The settings whose `NAME=VALUE` is HCL. Any other is literal text, as a password has to be.
+const OBJECTS: [&str; 4] = ["endpoints", "headers", "assume_role", "assume_role_with_web_identity"];
+const LISTS: [&str; 4] = [
+    "allowed_account_ids",
+    "forbidden_account_ids",
+    "shared_config_files",
+    "shared_credentials_files",
+];
+
+/// The text settings that say where or how, and not who. Any other is taken for a credential.
+const PLAIN: [&str; 21] = [
+    TYPE,
+    "address",
+    "bucket",
+    "container_name",
+    "encrypt",
+    "endpoint",
+    "force_path_style",
+    "index_name",
+    "key",
+    "lock_address",
+    "lock_method",
+    "path",
+    "prefix",
+    "region",
+    "schema_name",
+    "storage_account_name",
+    "table_name",
+    "unlock_address",
+    "unlock_method",
+    "workspace_dir",
+    "workspace_key_prefix",
+];
+const PLAIN_PREFIXES: [&str; 4] = ["endpoints.", "retry_", "skip_", "use_"];
+
+pub(super) fn is_plain(name: &str, value: &Json) -> bool {
+    let is_listed = PLAIN.contains(&name) || PLAIN_PREFIXES.iter().any(|p| name.starts_with(p));
+    match value {
+        Json::Null | Json::Bool(_) => true,
+        // A URL may hold a password or a token.
+        Json::String(text) => is_listed && !text.contains(['@', '?']),
+        _ => is_listed,
+    }
+}
+
+/// Each of `arguments` is `NAME=VALUE` or a file, and overrides those before it.
+pub(super) fn read(arguments: &[String], console: Console) -> Result<Settings> {
+    let mut all = StoreConfig::new("");
+    for argument in arguments {
+        let assigned = || Variables::new().assignment(argument);
+        let found = match argument.split_once('=') {
+            None => load::<Json>(Variables::new().file(argument), console),
+            Some((name, _)) if OBJECTS.contains(&name) => {
+                load::<serde_json::Map<String, Json>>(assigned(), console)
+            }
+            Some((name, _)) if LISTS.contains(&name) => load::<Vec<String>>(assigned(), console),
+            Some((name, value)) => Ok(Settings::from([(name.trim().to_owned(), value.into())])),
+        };
+        for (name, value) in found.context("-backend-config")? {
+            if name == TYPE && !value.is_string() {
+                return Err("-backend-config: `type` has to be text, such as \"s3\"".into());
+            }
+            all = all.set(name, value);
+        }
+    }
+    Ok(all.settings().clone())
+}
+
+fn load<T: DeserializeOwned + Into<Json>>(source: Variables, console: Console) -> Result<Settings> {
+    let loaded = source.load::<BTreeMap<String, T>>()?;
+    console.report(&loaded.warnings);
+    Ok(loaded.value.into_iter().map(|(name, value)| (name, value.into())).collect())
+}

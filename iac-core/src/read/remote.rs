@@ -1,0 +1,53 @@
+//! Reads other stacks' outputs.
+
+use std::sync::Arc;
+
+use super::{GivenAnswers, Request};
+use crate::engine::in_workspace;
+use crate::stack::{Graph, Outputs, RemoteState, Surroundings};
+use crate::state::{Access, State, StoredOutput};
+use crate::{Address, Error, Result};
+
+/// Reads the states that `graph` asked for and was not given. Says whether there were any.
+pub(super) async fn read_new(
+    request: &Request<'_>,
+    graph: &Graph,
+    surroundings: &mut Surroundings,
+) -> bool {
+    let known = surroundings.remote.len();
+    for (address, state) in &graph.remote_states {
+        if !surroundings.remote.contains_key(address) {
+            let outputs = match request.offline {
+                Some(answers) => given(answers, address),
+                None => read(request, state).await,
+            };
+            surroundings.remote.insert(address.clone(), outputs.map(Arc::new));
+        }
+    }
+    surroundings.remote.len() > known
+}
+
+async fn read(request: &Request<'_>, remote: &RemoteState) -> Result<Outputs> {
+    let store = in_workspace(&remote.open()?, &remote.workspace)?;
+    let stored = store.read().await?;
+    if stored.snapshot().trim_ascii().is_empty() {
+        return Err(Error::new(format!("{store} holds no state"))
+            .with_detail("Check the place and the workspace, or apply that stack first."));
+    }
+    let access = match &remote.encryption {
+        Some(given) => Access::Exactly(Some(given)),
+        None => Access::IfNeeded(request.encryption),
+    };
+    Ok(State::open(&store, &stored, access)?.outputs)
+}
+
+fn given(answers: &GivenAnswers, address: &Address) -> Result<Outputs> {
+    let answer = answers.get(address).ok_or_else(|| {
+        Error::new("these outputs come from another stack, which a test does not read")
+            .with_detail("Give them with `testing::Offline::answer`.")
+    })?;
+    let outputs = answer.as_object().ok_or("its answer has to be a JSON object")?.iter();
+    Ok(outputs
+        .map(|(name, value)| (name.clone(), StoredOutput::new(value.clone(), false)))
+        .collect())
+}

@@ -1,0 +1,114 @@
+//! From a store's bytes to a [`State`] and back, in clear or encrypted.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::vault::Keys;
+use super::{Encryption, Sealed, State, Vault, format, journal, utf8};
+use crate::store::{Store, Stored};
+use crate::{Error, Result};
+
+const ENCRYPTED: &str = "iac-encrypted-state";
+
+/// What a state is opened with.
+#[derive(Clone, Copy)]
+pub(crate) enum Access<'a> {
+    /// With a key, only an encrypted state will do. Anyone can write one in clear, and a key that
+    /// is set by accident must not lock a team out.
+    Exactly(Option<&'a Encryption>),
+    /// The key is used if the state is encrypted.
+    IfNeeded(Option<&'a Encryption>),
+}
+
+enum Refusal {
+    /// The file is sound, so the backup is no way out.
+    Key(Error),
+    Content(Error),
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Content(error)
+    }
+}
+
+impl State {
+    pub(crate) fn empty(encryption: Option<&Encryption>) -> Result<Self> {
+        Self::empty_of(uuid::Uuid::new_v4().to_string(), encryption)
+    }
+
+    pub(crate) fn empty_of(lineage: String, encryption: Option<&Encryption>) -> Result<Self> {
+        Ok(Self {
+            vault: Vault::new(&lineage, encryption.map(Keys::new).transpose()?),
+            lineage,
+            serial: 0,
+            objects: BTreeMap::new(),
+            outputs: BTreeMap::new(),
+            foreign: Vec::new(),
+            extra: serde_json::Map::new(),
+        })
+    }
+
+    /// The state in `stored`, which was read from `store`.
+    pub(crate) fn open(store: &dyn Store, stored: &Stored, access: Access<'_>) -> Result<Self> {
+        Self::decode(stored, access).map_err(|refusal| {
+            let (error, way_back) = match refusal {
+                Refusal::Key(error) => (error, None),
+                Refusal::Content(error) => (error, store.way_back()),
+            };
+            let doing = format!("cannot open the state in {store}");
+            let error = error.map(|problem| problem.prefixed(&doing));
+            let error = error.with_detail("It has not been changed.");
+            way_back.into_iter().fold(error, Error::with_detail)
+        })
+    }
+
+    pub(crate) fn encode(&self) -> Result<Vec<u8>> {
+        let snapshot = format::encode(self)?;
+        let Some(Keys { cipher, for_digests }) = self.vault.keys() else { return Ok(snapshot) };
+        let content = [&for_digests[..], &snapshot].concat();
+        Sealed::new(ENCRYPTED, (&self.lineage, self.serial), cipher, &content)?.to_bytes()
+    }
+
+    /// The same state under another key, or in clear.
+    pub(crate) fn rekeyed(mut self, encryption: Option<&Encryption>) -> Result<Self> {
+        let keys = match (encryption, self.vault.keys()) {
+            (Some(new), Some(old)) => Some(Keys { cipher: new.cipher()?, ..old.clone() }),
+            (Some(new), None) => Some(Keys::new(new)?),
+            (None, None) => None,
+            (None, Some(_)) => {
+                // Only the stack can consent to their being stored in clear.
+                self.outputs.retain(|_, output| !output.sensitive);
+                for object in self.objects.values_mut() {
+                    self.vault.harden(Arc::make_mut(&mut object.attributes))?;
+                }
+                None
+            }
+        };
+        Ok(Self { vault: Vault::new(&self.lineage, keys), ..self })
+    }
+
+    fn decode(stored: &Stored, access: Access<'_>) -> Result<Self, Refusal> {
+        let (Access::Exactly(encryption) | Access::IfNeeded(encryption)) = access;
+        let snapshot = utf8(stored.snapshot())?;
+        let mut state = if snapshot.trim_ascii().is_empty() {
+            Self::empty(encryption).map_err(Refusal::Key)?
+        } else if let Some(sealed) = Sealed::find(ENCRYPTED, snapshot)? {
+            let cipher = sealed.cipher(encryption).map_err(Refusal::Key)?;
+            let content = sealed.open(&cipher)?;
+            let (for_digests, snapshot) =
+                content.split_first_chunk().ok_or_else(|| Error::new("it ends too early"))?;
+            format::decode(snapshot, Some(Keys { cipher, for_digests: *for_digests }))?
+        } else {
+            let state = format::decode(snapshot, None)?;
+            if let Access::Exactly(Some(_)) = access {
+                let error = Error::new("it is not encrypted, and a passphrase or key is set");
+                let remedy = "To encrypt it, run `state encrypt` (or `Engine::rekey`) once.";
+                return Err(Refusal::Key(error.with_detail(remedy)));
+            }
+            state
+        };
+        journal::replay(&mut state, stored.journal())?;
+        Ok(state)
+    }
+}
