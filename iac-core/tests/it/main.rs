@@ -25,3 +25,4 @@ mod sharing;
 mod state_format;
 mod stores;
 mod values;
+mod version_1;
