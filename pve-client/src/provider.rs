@@ -48,12 +48,12 @@ impl Proxmox {
         Self(self.0.login(user, password))
     }
 
-    /// Also trusts the certificate authority in this PEM file.
+    /// Trusts the certificate authority in this PEM file, in place of the system's.
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
         Self(self.0.ca_file(path))
     }
 
-    /// Also trusts this certificate authority.
+    /// Trusts this certificate authority, in place of the system's.
     pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
         Self(self.0.ca_pem(pem))
     }
