@@ -149,12 +149,12 @@ impl Config {
         Self { token: Some(Credentials::Bearer(token.into())), ..self }
     }
 
-    /// Trusts a private CA, given as PEM text.
+    /// Trusts a private CA, given as PEM text, in place of the system's.
     pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
         Self { ca: Some(Ca::Pem(pem.into())), ..self }
     }
 
-    /// Trusts the private CA in a PEM file.
+    /// Trusts the private CA in a PEM file, in place of the system's.
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
         Self { ca: Some(Ca::File(path.into())), ..self }
     }

@@ -14,7 +14,7 @@ fn sample(name: &str) -> Element {
 
 #[test]
 #[ignore = "needs the recorded replies in IAC_SHARED_DIR"]
-fn vms_and_vapps() {
+fn vms_and_vapps_from_shared() {
     let vm = Vm::read(&sample("vm.xml")).unwrap();
     assert_eq!(vm.id.uuid(), "314172f1-1835-4598-b049-5c1d4dce39ad");
     assert_eq!((&*vm.name, vm.status, vm.deployed), ("Web Server VM", Status::PoweredOff, false));
@@ -40,7 +40,7 @@ fn vms_and_vapps() {
 
 #[test]
 #[ignore = "needs the recorded replies in IAC_SHARED_DIR"]
-fn tasks_and_errors() {
+fn tasks_and_errors_from_shared() {
     for name in ["task-queued.xml", "task-running.xml"] {
         assert_eq!(Task::read(&sample(name)).unwrap().outcome, None);
     }
@@ -51,13 +51,15 @@ fn tasks_and_errors() {
 
 #[test]
 #[ignore = "needs the recorded replies in IAC_SHARED_DIR"]
-fn listings() {
+fn listings_from_shared() {
     assert_eq!(choose_version(&sample("versions.xml")).unwrap(), "37.0");
 
     let vdc = Vdc::read(&sample("vdc.xml")).unwrap();
     assert_eq!((vdc.networks.len(), &*vdc.storage_profiles[0].name), (4, "*"));
 
     let records = sample("query-vm.xml");
-    assert_eq!(VmRecord::read(records.child("VMRecord").unwrap()).unwrap().name, "testVm2");
+    let record = VmRecord::read(records.child("VMRecord").unwrap()).unwrap();
+    assert_eq!((&*record.name, record.cpus), ("testVm2", Some(2)));
+    assert!(record.guest_os.contains("Windows"));
     assert!(<OrgId as ids::Id>::of(&sample("org.xml")).is_ok());
 }

@@ -183,11 +183,6 @@ impl Hardware {
         })
     }
 
-    /// The guest's operating system, such as `windows2019srv_64Guest`.
-    pub fn os_type(&self) -> &str {
-        self.source.text("OsType").unwrap_or_default()
-    }
-
     /// Adds a thin disk. It uses the controller model that the VM has already, if it has one.
     pub fn add_disk(&mut self, slot: Slot, size: MiB) -> &mut Disk {
         let family = self.disks.iter().filter(|disk| disk.slot.bus == slot.bus);

@@ -73,8 +73,10 @@ pub struct VmRecord {
     pub id: VmId,
     /// Its name.
     pub name: String,
-    /// Whether it is in no vApp that users see.
-    pub is_standalone: bool,
+    /// Its number of CPUs.
+    pub cpus: Option<u32>,
+    /// Its operating system, such as `Microsoft Windows 10 (64-bit)`.
+    pub guest_os: String,
 }
 
 impl VmId {
@@ -129,7 +131,8 @@ impl VmRecord {
         Ok(Self {
             id: VmId::of(record)?,
             name: record.string("name"),
-            is_standalone: record.flag_attribute("isAutoNature"),
+            cpus: record.attribute("numberOfCpus").and_then(|cpus| cpus.parse().ok()),
+            guest_os: record.string("guestOs"),
         })
     }
 }
@@ -141,6 +144,13 @@ impl Client {
         let records = self.query("vm", &format!("isVAppTemplate==false{by_name}")).await?;
         let fits = |record: &&Element| name.is_none() || record.attribute("name") == name;
         records.iter().filter(fits).map(VmRecord::read).collect()
+    }
+
+    /// A template's VM as listings have it. The template itself tells nothing of its hardware.
+    pub async fn template_vm(&self, vm: &TemplateVm) -> Result<Option<VmRecord>> {
+        let filter = format!("isVAppTemplate==true;{}", equals("name", &vm.settings.name));
+        let records = self.query("vm", &filter).await?;
+        Ok(records.iter().flat_map(VmRecord::read).find(|record| record.id == vm.settings.id))
     }
 
     /// Reads a VM.

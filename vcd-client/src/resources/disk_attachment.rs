@@ -1,0 +1,145 @@
+//! `vcd_independent_disk_attachment`.
+
+use iac_core::backend::{
+    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+};
+use iac_core::{Context, Result};
+use tokio::sync::OwnedMutexGuard;
+
+use super::creation::{Checkpoint, awaited};
+use super::{CloudDirector, Tenant};
+use crate::api::{self, DiskId, Slot, VmId};
+
+/// `vcd_independent_disk_attachment`: plugs an independent disk into a VM.
+#[derive(Clone, Debug, Schema)]
+#[non_exhaustive]
+pub struct DiskAttachment {
+    /// The disk.
+    #[iac(parent, identity)]
+    pub disk_id: DiskId,
+    /// The VM.
+    #[iac(parent)]
+    pub vm_id: VmId,
+    /// The controller's number. Give it together with `unit_number`, or neither.
+    #[iac(computed, replace)]
+    pub bus_number: Option<u32>,
+    /// The disk's number on the controller.
+    #[iac(computed, replace)]
+    pub unit_number: Option<u32>,
+}
+
+#[async_trait]
+impl Resource for DiskAttachment {
+    const TYPE_NAME: &'static str = "vcd_independent_disk_attachment";
+    type Provider = CloudDirector;
+
+    fn review(planned: &DiskAttachmentPlan, review: &mut Review<'_, Self>) {
+        if planned.bus_number.is_unset() != planned.unit_number.is_unset() {
+            review.error(
+                Self::UNIT_NUMBER,
+                "give `bus_number` and `unit_number` together, or neither",
+            );
+        }
+    }
+
+    async fn check(
+        planned: &DiskAttachmentPlan,
+        review: &mut Review<'_, Self>,
+        tenant: &Tenant,
+    ) -> Result<()> {
+        if let (None, Some(disk)) = (review.prior(), planned.disk_id.known())
+            && let Some(vm) = tenant.client().attached_vms(disk).await?.first()
+        {
+            review
+                .occupied(Self::DISK_ID, format!("the disk is attached to {:?} already", vm.name));
+        }
+        Ok(())
+    }
+
+    fn limits(&self, _: Verb) -> Vec<Limit> {
+        vec![Limit::new(self.vm_id.to_string(), 1)]
+    }
+
+    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
+        tenant.forget();
+        if self.observe(tenant).await?.is_some() {
+            return Err("the disk is attached to this VM already".into());
+        }
+        // It is absent now, so if it is there after this, this operation put it there.
+        op.checkpoint(&Checkpoint::default()).await?;
+        attach(tenant, op, &self.vm_id, &self.disk_id, self.bus_number.zip(self.unit_number))
+            .await?;
+        self.observe(tenant).await?.context("the task succeeded, but the VM lacks the disk")
+    }
+
+    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        self.observe(tenant).await
+    }
+
+    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+        Ok(detach(tenant, op, &self.vm_id, &self.disk_id).await.map(drop)?)
+    }
+
+    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
+        tenant.forget();
+        if intent.verb() == Verb::Create && intent.checkpoint::<Checkpoint>()?.is_none() {
+            return Ok(Recovery::Absent);
+        }
+        if let Some(task) = tenant.vm(&self.vm_id).await?.and_then(|mut vm| vm.tasks.pop()) {
+            return Ok(Recovery::Running(awaited(&task.operation)));
+        }
+        Ok(self.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
+    }
+}
+
+impl DiskAttachment {
+    async fn observe(&self, tenant: &Tenant) -> Result<Option<Self>> {
+        Ok(slot_of(tenant, &self.vm_id, &self.disk_id).await?.map(|slot| Self {
+            bus_number: Some(slot.controller),
+            unit_number: Some(slot.unit),
+            ..self.clone()
+        }))
+    }
+}
+
+async fn slot_of(tenant: &Tenant, vm: &VmId, disk: &DiskId) -> api::Result<Option<Slot>> {
+    let Some(vm) = tenant.vm(vm).await? else { return Ok(None) };
+    Ok(vm
+        .disks()
+        .iter()
+        .find(|found| found.independent.as_ref() == Some(disk))
+        .map(|found| found.slot))
+}
+
+async fn take_turn(tenant: &Tenant, vm: &VmId) -> api::Result<Option<OwnedMutexGuard<()>>> {
+    Ok(match tenant.vm(vm).await?.and_then(|vm| vm.vapp_id) {
+        Some(vapp) => Some(tenant.take_turn(&vapp).await),
+        None => None,
+    })
+}
+
+pub(super) async fn attach(
+    tenant: &Tenant,
+    op: &Operation,
+    vm: &VmId,
+    disk: &DiskId,
+    place: Option<(u32, u32)>,
+) -> api::Result<()> {
+    let _turn = take_turn(tenant, vm).await?;
+    tenant.perform(op, || tenant.client().attach_disk(vm, disk, place)).await.map(drop)
+}
+
+/// Detaches the disk if it is attached, and says where it was.
+pub(super) async fn detach(
+    tenant: &Tenant,
+    op: &Operation,
+    vm: &VmId,
+    disk: &DiskId,
+) -> api::Result<Option<Slot>> {
+    let _turn = take_turn(tenant, vm).await?;
+    let slot = slot_of(tenant, vm, disk).await?;
+    if slot.is_some() {
+        tenant.perform(op, || tenant.client().detach_disk(vm, disk)).await?;
+    }
+    Ok(slot)
+}

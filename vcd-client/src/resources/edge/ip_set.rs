@@ -1,0 +1,146 @@
+//! `vcd_nsxt_ip_set`.
+
+use iac_core::Result;
+use iac_core::backend::{
+    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+};
+
+use crate::api::{self, Addresses, EdgeGatewayId, IpSetId, Task};
+use crate::resources::checks::{self, newly, stored};
+use crate::resources::creation::{self, Stamped};
+use crate::resources::tenant::unless_gone;
+use crate::{CloudDirector, Tenant};
+
+/// `vcd_nsxt_ip_set`: addresses for firewall rules to refer to.
+#[derive(Clone, Debug, Schema)]
+#[non_exhaustive]
+pub struct IpSet {
+    /// The gateway whose rules use it.
+    #[iac(replace, identity)]
+    pub edge_gateway_id: EdgeGatewayId,
+    /// Its name, unique on the gateway.
+    #[iac(identity)]
+    pub name: String,
+    /// Its description.
+    pub description: Option<String>,
+    /// Its addresses, networks and ranges.
+    #[iac(unordered)]
+    pub ip_addresses: Vec<Addresses>,
+    /// Its id.
+    #[iac(output)]
+    pub id: Option<IpSetId>,
+}
+
+#[async_trait]
+impl Resource for IpSet {
+    const TYPE_NAME: &'static str = "vcd_nsxt_ip_set";
+    type Provider = CloudDirector;
+
+    fn review(planned: &IpSetPlan, review: &mut Review<'_, Self>) {
+        checks::name(review, Self::NAME, &planned.name);
+    }
+
+    async fn check(
+        planned: &IpSetPlan,
+        review: &mut Review<'_, Self>,
+        tenant: &Tenant,
+    ) -> Result<()> {
+        let edge =
+            super::check_gateway(tenant, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id)
+                .await;
+        if let (Some(edge), Some(name)) =
+            (edge, newly(&planned.name, review.prior().map(|prior| &prior.name)))
+            && tenant.client().ip_sets(edge).await?.iter().any(|set| set.name == *name)
+        {
+            review.occupied(Self::NAME, format!("the gateway has an IP set {name:?} already"));
+        }
+        Ok(())
+    }
+
+    fn limits(&self, _: Verb) -> Vec<Limit> {
+        super::limits(&self.edge_gateway_id)
+    }
+
+    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
+        let made = creation::create(self, tenant, op).await?;
+        made.update(&made, tenant, op).await
+    }
+
+    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let (id, edge, client) = (stored(&self.id)?, &self.edge_gateway_id, tenant.client());
+        let is_listed = async {
+            Ok(tenant.has_edge_gateway(edge).await?
+                && client.ip_sets(edge).await?.iter().any(|set| set.id == *id))
+        };
+        Ok(unless_gone(client.ip_set(id).await, is_listed).await?.map(|set| self.as_found(set)))
+    }
+
+    async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
+        let (id, client) = (stored(&self.id)?, tenant.client());
+        let description = self.description.as_deref().unwrap_or_default();
+        let replace = || async {
+            client.update_ip_set(id, &self.laid_over(client.ip_set(id).await?, description)).await
+        };
+        tenant.perform(op, replace).await?;
+        Ok(self.as_found(client.ip_set(id).await?))
+    }
+
+    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+        let id = stored(&self.id)?;
+        Ok(tenant.perform(op, || tenant.client().delete_ip_set(id)).await.map(drop)?)
+    }
+
+    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(self, tenant, intent).await
+    }
+}
+
+impl IpSet {
+    fn laid_over(&self, mut set: api::IpSet, description: &str) -> api::IpSet {
+        set.name.clone_from(&self.name);
+        set.description = description.to_owned();
+        set.ip_addresses.clone_from(&self.ip_addresses);
+        set
+    }
+
+    fn as_found(&self, set: api::IpSet) -> Self {
+        let description = creation::description(&set.description);
+        Self { name: set.name, description, ip_addresses: set.ip_addresses, ..self.clone() }
+    }
+}
+
+#[async_trait]
+impl Stamped for IpSet {
+    type Id = IpSetId;
+
+    fn id(&self) -> Option<&IpSetId> {
+        self.id.as_ref()
+    }
+
+    fn with_id(&self, id: IpSetId) -> Self {
+        Self { id: Some(id), ..self.clone() }
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn edge_gateway(&self) -> Option<&EdgeGatewayId> {
+        Some(&self.edge_gateway_id)
+    }
+
+    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
+        let edge = tenant.edge_gateway(&self.edge_gateway_id).await?;
+        tenant.client().create_ip_set(&edge, &self.laid_over(api::IpSet::default(), stamp)).await
+    }
+
+    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<IpSetId>> {
+        for set in tenant.client().ip_sets(&self.edge_gateway_id).await? {
+            if set.name == self.name && tenant.client().ip_set(&set.id).await?.description == stamp
+            {
+                return Ok(Some(set.id));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,214 @@
+//! `vcd_vapp_org_network`.
+
+use iac_core::backend::{
+    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+};
+use iac_core::{Context, Effect, Error, Result};
+
+use super::checks::{listed, newly, stored, unknown};
+use super::creation::{Checkpoint, awaited};
+use super::tenant::several;
+use super::vapp::{self, Home};
+use super::{CloudDirector, Tenant};
+use crate::api::{self, NetworkId, Status, Stop, VappId, VappNetwork};
+
+/// `vcd_vapp_org_network`: makes a network of the organization available to a vApp's VMs.
+#[derive(Clone, Debug, Schema)]
+#[non_exhaustive]
+pub struct VappOrgNetwork {
+    /// The vApp.
+    #[iac(parent, identity)]
+    pub vapp_name: String,
+    /// The organization's network.
+    #[iac(parent, identity)]
+    pub org_network_name: String,
+    /// The name that NICs use. Take it from here, so that the VMs wait for the network.
+    #[iac(output)]
+    pub name: String,
+    /// The vApp's id.
+    #[iac(output)]
+    pub vapp_id: Option<VappId>,
+    /// The id of the organization's network.
+    #[iac(output)]
+    pub org_network_id: Option<NetworkId>,
+}
+
+#[async_trait]
+impl Resource for VappOrgNetwork {
+    const TYPE_NAME: &'static str = "vcd_vapp_org_network";
+    type Provider = CloudDirector;
+
+    fn review(_: &VappOrgNetworkPlan, review: &mut Review<'_, Self>) {
+        if review.prior().is_none() {
+            review.copy(Self::ORG_NETWORK_NAME, Self::NAME);
+        }
+    }
+
+    async fn check(
+        planned: &VappOrgNetworkPlan,
+        review: &mut Review<'_, Self>,
+        tenant: &Tenant,
+    ) -> Result<()> {
+        let prior = review.prior();
+        let was_in = prior.map(|prior| (&prior.vapp_name, &prior.vapp_id));
+        let home =
+            vapp::check_home(tenant, review, Self::VAPP_NAME.into(), &planned.vapp_name, was_in)
+                .await;
+        let Some(name) =
+            newly(&planned.org_network_name, prior.map(|prior| &prior.org_network_name))
+        else {
+            return Ok(());
+        };
+        let networks = tenant.planned_networks().await?;
+        let Some(network) = networks.iter().find(|network| network.name == *name) else {
+            let names = networks.iter().map(|network| &*network.name);
+            review.error(Self::ORG_NETWORK_NAME, unknown("network", name, names));
+            return Ok(());
+        };
+        if let Some(prior) = prior {
+            if prior.org_network_id == network.id {
+                review.effect(Self::ORG_NETWORK_NAME, Effect::Live);
+                review.note(Self::ORG_NETWORK_NAME, "the same network, renamed");
+            }
+            return Ok(());
+        }
+        if let Home::Existing(id) = home
+            && tenant.existing_vapp(&id).await?.networks.iter().any(|found| found.name == *name)
+        {
+            review.occupied(
+                Self::ORG_NETWORK_NAME,
+                format!("the vApp has a network {name:?} already"),
+            );
+        }
+        if let Some(vapp) = planned.vapp_name.known() {
+            tenant.roster().attachments.entry(vapp.clone()).or_default().push(network.clone());
+        }
+        Ok(())
+    }
+
+    async fn check_delete(&self, tenant: &Tenant) -> Result<Vec<String>> {
+        let vapp = tenant.existing_vapp(stored(&self.vapp_id)?).await?;
+        let roster = tenant.roster();
+        if !vapp.deployed || roster.deletes_vapp(&vapp.id) {
+            return Ok(Vec::new());
+        }
+        let staying: Vec<_> = running(&vapp).filter(|vm| !roster.deletes_vm(&vm.id)).collect();
+        let mut warning = format!("removing this network means stopping the vApp {:?}", vapp.name);
+        if !staying.is_empty() {
+            let names = listed(staying.iter().map(|vm| &*vm.name));
+            warning += &format!(": the VMs {names} are shut down and started again");
+        }
+        Ok(vec![warning])
+    }
+
+    fn limits(&self, _: Verb) -> Vec<Limit> {
+        vapp::limits(&self.vapp_name)
+    }
+
+    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
+        tenant.forget();
+        let id = tenant.vapp_named(&self.vapp_name).await?;
+        let _turn = tenant.take_turn(&id).await;
+        let (name, vdc) = (&self.org_network_name, tenant.vdc().await?);
+        let network = vdc.networks.iter().find(|network| network.name == *name);
+        let network = network
+            .ok_or_else(|| unknown("network", name, vdc.networks.iter().map(|n| &*n.name)))?;
+        if tenant.existing_vapp(&id).await?.networks.iter().any(|found| found.name == *name) {
+            return Err(format!("the vApp has a network {name:?} already").into());
+        }
+        // It is absent now, so if it is there after this, this operation put it there.
+        let (vapp, parent) = (Some(id.clone()), Some(network.id.to_string()));
+        op.checkpoint(&Checkpoint { vapp, id: parent, ..Checkpoint::default() }).await?;
+        tenant.perform(op, || tenant.client().attach_network(&id, network)).await?;
+        let made =
+            Self { vapp_id: Some(id), org_network_id: Some(network.id.clone()), ..self.clone() };
+        made.observe(tenant).await?.context("the task succeeded, but the vApp lacks the network")
+    }
+
+    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        self.observe(tenant).await
+    }
+
+    // Only the names by which it refers to the vApp and the network can change.
+    async fn update(&self, _: &Self, _: &Tenant, _: &Operation) -> Result<Self> {
+        Ok(self.clone())
+    }
+
+    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+        let id = stored(&self.vapp_id)?;
+        let _turn = tenant.take_turn(id).await;
+        let vapp = tenant.existing_vapp(id).await?;
+        let Some(network) = self.within(&vapp) else { return Ok(()) };
+        let uses =
+            |vm: &&api::Vm| vm.nics.iter().any(|nic| nic.network.as_ref() == Some(&network.name));
+        if vapp.vms.iter().any(|vm| uses(&vm)) {
+            let users = listed(vapp.vms.iter().filter(uses).map(|vm| &*vm.name));
+            return Err(Error::new(format!("the VMs {users} still use this network")).with_detail(
+                "A NIC of this stack has to take its network from this one's `name()`.",
+            ));
+        }
+
+        let detach = || tenant.perform(op, || tenant.client().detach_network(id, &network.name));
+        // 10.4.0 allows it while the vApp runs.
+        match detach().await {
+            Err(error) if vapp.deployed && error.message().contains("Stop the vApp") => {}
+            outcome => return Ok(outcome.map(drop)?),
+        }
+        op.progress("stopping the vApp, as removing a network requires");
+        let detached = async {
+            if vapp::undeploy(tenant, op, id, Stop::Shutdown).await.is_err() {
+                vapp::undeploy(tenant, op, id, Stop::PowerOff).await?;
+            }
+            detach().await
+        };
+        let detached = detached.await;
+        let restarted = restart(tenant, op, &vapp).await;
+        detached.and(restarted).map_err(Error::from)
+    }
+
+    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
+        tenant.forget();
+        let mut object = self.clone();
+        if intent.verb() == Verb::Create {
+            let Checkpoint { vapp, id: Some(id), .. } = Checkpoint::of(intent)? else {
+                return Ok(Recovery::Absent);
+            };
+            (object.vapp_id, object.org_network_id) = (vapp, Some(id.parse()?));
+        }
+        let vapp = tenant.vapp(stored(&object.vapp_id)?).await?;
+        if let Some(task) = vapp.as_ref().and_then(|vapp| vapp.tasks.first()) {
+            return Ok(Recovery::Running(awaited(&task.operation)));
+        }
+        Ok(object.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
+    }
+}
+
+impl VappOrgNetwork {
+    fn within<'a>(&self, vapp: &'a api::Vapp) -> Option<&'a VappNetwork> {
+        let id = self.org_network_id.as_ref()?;
+        vapp.networks.iter().find(|found| found.bridged_to.as_ref().is_some_and(|to| to.id == *id))
+    }
+
+    async fn observe(&self, tenant: &Tenant) -> Result<Option<Self>> {
+        let Some(vapp) = tenant.vapp(stored(&self.vapp_id)?).await? else { return Ok(None) };
+        Ok(self.within(&vapp).map(|network| Self {
+            vapp_name: vapp.name.clone(),
+            name: network.name.clone(),
+            ..self.clone()
+        }))
+    }
+}
+
+fn running(vapp: &api::Vapp) -> impl Iterator<Item = &api::Vm> {
+    vapp.vms.iter().filter(|vm| vm.status == Status::PoweredOn)
+}
+
+/// Starts the VMs that ran in `before`, and no others.
+async fn restart(tenant: &Tenant, op: &Operation, before: &api::Vapp) -> api::Result<()> {
+    let now = tenant.existing_vapp(&before.id).await?;
+    let is_off = |vm: &&api::Vm| now.vm(&vm.id).is_some_and(|vm| vm.status != Status::PoweredOn);
+    let starts = running(before).filter(is_off);
+    let starts =
+        starts.map(|vm| tenant.perform(op, || tenant.client().power_on_vm(&vm.id))).collect();
+    several(starts).await.into_iter().try_for_each(|started| started.map(drop))
+}

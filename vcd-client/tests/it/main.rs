@@ -1,0 +1,15 @@
+//! The client and the resources, against the simulator over HTTPS.
+
+mod batches;
+mod connection;
+mod customization;
+mod disks;
+mod faults;
+mod lab;
+mod networking;
+mod plan_errors;
+mod quirks;
+mod scenarios;
+mod site;
+mod vapps;
+mod vms;
