@@ -19,7 +19,7 @@ fn once_runs_the_script_to_its_end_and_never_again() {
     let lab = slow_guests();
     let once = Customization::once().initscript(SCRIPT);
     lab.apply(&fleet(lab.vm().customization(once.clone()), 3));
-    let later = lab.vm().nic(Nic::dhcp("app-net")).computer_name("other").cpus(2);
+    let later = lab.bare().nic(Nic::dhcp("app-net")).computer_name("other").cpus(2);
     lab.apply(&fleet(later.customization(once), 3));
     for vm in lab.sim.vms() {
         let runs: Vec<_> = vm
