@@ -1,0 +1,2 @@
+ip: 172.30.1.11
+customization: once
