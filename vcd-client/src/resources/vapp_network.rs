@@ -88,7 +88,8 @@ impl Resource for VappOrgNetwork {
 
     async fn check_delete(&self, tenant: &Tenant) -> Result<Vec<String>> {
         let vapp = tenant.existing_vapp(stored(&self.vapp_id)?).await?;
-        let roster = tenant.roster();
+        let mut roster = tenant.roster();
+        roster.may_stop.extend(running(&vapp).map(|vm| vm.id.clone()));
         if !vapp.deployed || roster.deletes_vapp(&vapp.id) {
             return Ok(Vec::new());
         }
@@ -153,6 +154,11 @@ impl Resource for VappOrgNetwork {
         match detach().await {
             Err(error) if vapp.deployed && error.message().contains("Stop the vApp") => {}
             outcome => return Ok(outcome.map(drop)?),
+        }
+        if let Some(vm) = running(&vapp).find(|vm| !tenant.roster().may_stop.contains(&vm.id)) {
+            let problem =
+                format!("this would stop the VM {:?}, which the plan did not show", vm.name);
+            return Err(Error::new(problem).with_detail("Nothing was done. Plan again."));
         }
         op.progress("stopping the vApp, as removing a network requires");
         let detached = async {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use iac_sim::vcd::{Config, Simulator};
+use iac_sim::vcd::{Config, Quirk, Simulator, Step};
 use iac_sim::{Exchange, Fault, When};
 use vcd_client::{CloudDirector, Vm};
 
@@ -59,6 +59,25 @@ fn a_reply_lost_at_any_write_loses_and_doubles_nothing() {
 #[test]
 fn a_request_lost_at_any_write_loses_and_doubles_nothing() {
     sweep(Fault::lose_request());
+}
+
+#[test]
+fn a_task_that_fails_at_any_write_loses_and_doubles_nothing() {
+    sweep(Fault::fail_task("the host went away", &[]));
+}
+
+#[test]
+fn a_standalone_vm_that_could_not_be_made_leaves_nothing_untracked() {
+    for config in [Config::default(), Config::default().quirk(Quirk::FailedVmRemains)] {
+        let lab = Lab::with(config);
+        let solo = only(Vm::builder().name("web").vapp_template_id(lab.urn("alma-9")));
+        let failure = lab.sim.fail_vm("web", Step::Create, "no space left");
+        assert_says(lab.try_apply(&solo).unwrap_err(), &["no space left"]);
+        assert_eq!(lab.state().addresses().len(), lab.sim.vms().len());
+        failure.cancel();
+        lab.apply(&solo);
+        assert!(lab.sim.vms().len() == 1 && lab.web().is_ready());
+    }
 }
 
 #[test]

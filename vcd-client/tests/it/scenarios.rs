@@ -163,7 +163,12 @@ fn removing_a_network_from_a_vapp_that_stays_is_announced() {
     for name in ["running", "stopped"] {
         lab.sim.create_vm("demo", name, "alma-9").unwrap();
     }
-    lab.sim.power_on("running").unwrap();
+    let unannounced = lab.apply_after(&nothing(), || lab.sim.power_on("running").unwrap());
+    assert_says(
+        unannounced.unwrap_err(),
+        &["stop the VM \"running\", which the plan did not show"],
+    );
+
     let plan = lab.apply(&nothing());
     assert_says(plan, &["means stopping the vApp \"demo\"", "the VMs \"running\" are shut down"]);
     assert_eq!(lab.sim.vapp("demo").unwrap().networks.len(), 1);

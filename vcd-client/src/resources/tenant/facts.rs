@@ -15,6 +15,7 @@ use crate::api::{
 use crate::resources::checks::unknown;
 
 type List<T> = Arc<Vec<T>>;
+type VappList = List<(Named<VappId>, Option<VdcId>)>;
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -27,7 +28,7 @@ pub(super) struct Facts {
     allocations: Memo<NetworkId, List<Allocation>>,
     edges: Memo<(), List<EdgeGateway>>,
     firewalls: Memo<EdgeGatewayId, Option<List<FirewallRule>>>,
-    vapp_list: Memo<(), List<(Named<VappId>, Option<VdcId>)>>,
+    vapp_list: Memo<(), VappList>,
     vapp_ids: Memo<String, Option<VappId>>,
     vapps: Memo<VappId, Option<Arc<Vapp>>>,
     vm_list: Memo<(), List<VmRecord>>,
@@ -168,7 +169,7 @@ impl Tenant {
         self.facts().firewalls.get(edge, ask).await
     }
 
-    async fn vapp_list(&self) -> Result<List<(Named<VappId>, Option<VdcId>)>> {
+    async fn vapp_list(&self) -> Result<VappList> {
         self.facts().vapp_list.get(&(), self.client.vapps().map_ok(Arc::new)).await
     }
 

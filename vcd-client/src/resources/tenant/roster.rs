@@ -27,6 +27,8 @@ pub(in crate::resources) struct Roster {
     pub stored_addresses: HashSet<(String, IpAddr)>,
     /// The VMs in state that are still declared, and not replaced.
     pub staying_vms: HashMap<Address, VmId>,
+    /// The VMs that were running when the plan said that their vApp would be stopped.
+    pub may_stop: HashSet<VmId>,
 }
 
 impl Roster {

@@ -66,7 +66,7 @@ fn is_computer_name(name: &str) -> bool {
 
 pub(super) fn sockets<R>(review: &mut Review<'_, R>, cpus: u32, cores: u32) {
     if cpus.checked_rem(cores).is_some_and(|rest| rest != 0) {
-        let divisors = (1..=cpus.min(1024)).filter(|cores| cpus % cores == 0);
+        let divisors = (1..=cpus.min(1024)).filter(|cores| cpus.is_multiple_of(*cores));
         let divisors: Vec<_> = divisors.map(|cores| cores.to_string()).collect();
         let problem = format!("{cpus} CPUs cannot be divided into sockets of {cores} cores");
         let remedy = format!("For {cpus} CPUs, `cpu_cores` can be {}.", divisors.join(", "));
