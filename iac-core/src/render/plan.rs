@@ -244,16 +244,28 @@ fn write_recap(page: &mut Page, changes: &[&Change]) {
     if !destructive.is_empty() {
         page.toned(Tone::Removed, "\nThese changes are destructive:");
         for change in destructive {
-            let harm = match change.action {
-                Action::Update => {
-                    format!("loses the data of {}", paths_with(change, Effect::Destructive))
-                }
-                Action::Delete => "is destroyed".to_owned(),
-                _ => format!("is replaced {}", because(&change.reasons).unwrap_or_default()),
+            let harms = match change.action {
+                Action::Update => losses(change),
+                Action::Delete => vec![" is destroyed".to_owned()],
+                _ => vec![format!(" is replaced {}", because(&change.reasons).unwrap_or_default())],
             };
-            page.signed(HEAD + 2, sign(change.action), format_args!("{} {harm}", change.id));
+            for harm in harms {
+                page.signed(HEAD + 2, sign(change.action), format_args!("{}{harm}", change.id));
+            }
         }
     }
+}
+
+/// What follows the address for each field that loses data, in the backend's words if it has any.
+fn losses(change: &Change) -> Vec<String> {
+    let lost = change.fields.iter().filter(|field| field.effect == Effect::Destructive);
+    let loss = |field: &FieldChange| match field.note() {
+        None => format!(" loses the data of {}", field.path),
+        // The name of an output means little to someone who never wrote it.
+        Some(note) if field.field.has(flags::OUTPUT) => format!(": {}", printable(note)),
+        Some(note) => format!(": {}: {}", field.path, printable(note)),
+    };
+    lost.map(loss).collect()
 }
 
 fn paths_with(change: &Change, effect: Effect) -> String {
