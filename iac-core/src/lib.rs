@@ -159,4 +159,5 @@ pub mod __private {
 #[doc = include_str!("../../docs/backends.md")]
 #[doc = include_str!("../../docs/cli.md")]
 #[doc = include_str!("../../docs/state.md")]
+#[doc = include_str!("../../docs/stores.md")]
 struct Manual;

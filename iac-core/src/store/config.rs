@@ -90,11 +90,25 @@ impl StoreConfig {
     /// If the type is unknown or its cargo feature is off, or for each setting that is unknown,
     /// unsupported, missing or of the wrong type.
     pub fn open(&self) -> Result<Arc<dyn Store>> {
-        let settings = &mut Settings::new(&self.kind, &self.settings, &self.environment);
+        let settings = &mut self.reader();
         Ok(match self.kind.as_str() {
             "local" => Arc::new(LocalStore::from_settings(settings)?),
+            #[cfg(feature = "store-s3")]
+            "s3" => super::S3Config::from_settings(settings)?.open()?,
+            #[cfg(feature = "store-gcs")]
+            "gcs" => super::GcsConfig::from_settings(settings)?.open()?,
+            #[cfg(feature = "store-azure")]
+            "azurerm" => super::AzureConfig::from_settings(settings)?.open()?,
+            #[cfg(feature = "store-http")]
+            "http" => super::HttpConfig::from_settings(settings)?.open()?,
+            #[cfg(feature = "store-postgres")]
+            "pg" => super::PostgresConfig::from_settings(settings)?.open()?,
             other => return Err(unavailable(other)),
         })
+    }
+
+    pub(super) fn reader(&self) -> Settings<'_> {
+        Settings::new(&self.kind, &self.settings, &self.environment)
     }
 }
 

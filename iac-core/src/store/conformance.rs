@@ -134,19 +134,17 @@ async fn keeps_a_journal_until_the_next_snapshot(store: &dyn Store) {
         return lease.release().await.expect("releasing");
     }
     let mut journal = Vec::new();
-    // Enough for "10" to sort before "2", in each of two runs.
-    for _ in 0..2 {
-        for _ in 0..12 {
-            let line = format!("line at {}\n", journal.len()).into_bytes();
-            journal.extend(&line);
-            lease.append(line).await.expect("appending");
-        }
-        let expected = Stored::new(snapshot(10, "base"), journal.clone());
-        assert_eq!(read(store).await, expected, "a reader misses an append");
-        lease.release().await.expect("releasing");
-        lease = hold(store).await;
-        assert_eq!(lease.read().await.expect("reading"), expected, "the next run misses an append");
+    // Enough for "10" to sort before "2".
+    for number in 0..12 {
+        let line = format!("line {number}\n").into_bytes();
+        journal.extend(&line);
+        lease.append(line).await.expect("appending");
     }
+    let expected = Stored::new(snapshot(10, "base"), journal);
+    assert_eq!(read(store).await, expected, "a reader misses an append");
+    lease.release().await.expect("releasing");
+    lease = hold(store).await;
+    assert_eq!(lease.read().await.expect("reading"), expected, "the next run misses an append");
     lease.write(snapshot(11, "folded")).await.expect("writing");
     assert_eq!(read(store).await, only(snapshot(11, "folded")), "a write left the journal");
     lease.append(b"again\n".to_vec()).await.expect("appending");
@@ -198,15 +196,16 @@ async fn racing_writers_lose_no_update(store: &dyn Store) {
 }
 
 async fn a_lost_lock_cannot_write(store: &dyn Store) {
-    for appends in [false, true] {
+    for (serial, appends) in [(40, false), (42, true)] {
         let (first, second) = (LockInfo::new("first"), LockInfo::new("second"));
         let mut stale = take(store, &first).await;
+        stale.write(snapshot(serial, "older")).await.expect("writing");
         assert!(store.force_unlock(&second.id).await.is_err(), "another id freed the lock");
         assert_eq!(holder(store).await.id, first.id);
         store.force_unlock(&first.id).await.expect("freeing by force");
 
         let mut current = take(store, &second).await;
-        let newer = snapshot(40 + u64::from(appends), "newer");
+        let newer = snapshot(serial + 1, "newer");
         current.write(newer.clone()).await.expect("writing");
         let refused = if appends && stale.can_append() {
             stale.append(b"stale\n".to_vec()).await

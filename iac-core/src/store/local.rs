@@ -177,13 +177,8 @@ impl Store for LocalStore {
         Ok(Box::new(LocalLease(Arc::new(Mutex::new(held)))))
     }
 
-    async fn force_unlock(&self, id: &str) -> Result<()> {
-        match self.lock(&LockInfo::new("force-unlock")).await {
-            Ok(_) => LockInfo::check_id(None, id, self),
-            Err(error) => {
-                Err(error.lock_holder().map_or(error.clone(), |by| by.still_running(self)))
-            }
-        }
+    async fn force_unlock(&self, _: &str) -> Result<()> {
+        super::lock_info::refuse_force(self).await
     }
 
     fn workspace(&self, name: &str) -> Result<Arc<dyn Store>> {

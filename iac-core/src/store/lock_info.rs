@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use super::Store;
 use crate::text::printable;
 use crate::{Error, Result};
 
@@ -79,15 +80,6 @@ impl LockInfo {
         }
     }
 
-    /// The answer to `force-unlock` where a lock ends with its process.
-    pub(super) fn still_running(&self, store: &dyn fmt::Display) -> Error {
-        Error::new(format!("the lock of {store} belongs to a process that is still running"))
-            .with_detail(format!(
-                "It ends with that process, and needs no freeing.{}",
-                self.lines()
-            ))
-    }
-
     fn lines(&self) -> String {
         let Self { id, operation, who, created, path, info, .. } = self;
         let fields = [
@@ -101,6 +93,17 @@ impl LockInfo {
         let known = fields.iter().filter(|(_, value)| !value.is_empty());
         known.map(|(label, value)| format!("\n{label:<11}{}", printable(value))).collect()
     }
+}
+
+/// The answer to `force-unlock` where a lock ends with its process.
+pub(super) async fn refuse_force(store: &dyn Store) -> Result<()> {
+    let error = match store.lock(&LockInfo::new("force-unlock")).await {
+        Ok(lease) => return lease.release().await.and(LockInfo::check_id(None, "", &store)),
+        Err(error) => error,
+    };
+    let Some(holder) = error.lock_holder() else { return Err(error) };
+    Err(Error::new(format!("the lock of {store} belongs to a process that is still running"))
+        .with_detail(format!("It ends with that process, and needs no freeing.{}", holder.lines())))
 }
 
 /// What an [`Error`] has to do with a lock.

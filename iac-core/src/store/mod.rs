@@ -1,13 +1,43 @@
 //! Where state is kept.
 //!
 //! Build a store in code, or from Terraform's backend settings with [`StoreConfig`].
+//!
+//! | Backend | In code | Cargo feature |
+//! |---|---|---|
+//! | `local` | [`LocalStore`] | |
+//! | | [`MemoryStore`] | |
+//! | `s3` | `S3Config` | `store-s3` |
+//! | `gcs` | `GcsConfig` | `store-gcs` |
+//! | `azurerm` | `AzureConfig` | `store-azure` |
+//! | `http` | `HttpConfig` | `store-http` |
+//! | `pg` | `PostgresConfig` | `store-postgres` |
 
+#[cfg(any(
+    feature = "store-s3",
+    feature = "store-gcs",
+    feature = "store-azure",
+    feature = "store-http"
+))]
+mod address;
+#[cfg(any(feature = "store-s3", feature = "store-gcs", feature = "store-azure"))]
+mod bucket;
 mod config;
 pub mod conformance;
 mod file_lock;
+#[cfg(feature = "store-http")]
+mod http;
 mod local;
 mod lock_info;
 mod memory;
+#[cfg(feature = "store-postgres")]
+mod postgres;
+#[cfg(any(
+    feature = "store-s3",
+    feature = "store-gcs",
+    feature = "store-azure",
+    feature = "store-http"
+))]
+mod remote_lock;
 mod settings;
 mod workspace;
 
@@ -15,12 +45,22 @@ use std::fmt;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+#[cfg(feature = "store-azure")]
+pub use bucket::azure::AzureConfig;
+#[cfg(feature = "store-gcs")]
+pub use bucket::gcs::GcsConfig;
+#[cfg(feature = "store-s3")]
+pub use bucket::s3::S3Config;
 pub use config::StoreConfig;
+#[cfg(feature = "store-http")]
+pub use http::config::HttpConfig;
 pub use local::LocalStore;
 pub(crate) use local::private;
 pub(crate) use lock_info::LockFault;
 pub use lock_info::LockInfo;
 pub use memory::MemoryStore;
+#[cfg(feature = "store-postgres")]
+pub use postgres::config::PostgresConfig;
 pub use workspace::DEFAULT_WORKSPACE;
 
 use crate::Result;
@@ -129,7 +169,9 @@ pub trait Lease: Send + Sync {
     /// Replaces the snapshot in one step, and then empties the journal.
     async fn write(&mut self, snapshot: Vec<u8>) -> Result<()>;
 
-    /// Whether [`append`](Self::append) works. If not, the engine writes snapshots in groups.
+    /// Whether [`append`](Self::append) works now. If not, the engine writes a snapshot.
+    ///
+    /// The answer may change with a [`write`](Self::write), so ask each time.
     fn can_append(&self) -> bool {
         false
     }

@@ -94,6 +94,18 @@ impl<'a> Settings<'a> {
         self.parsed(name, variables, "a whole number", |text| text.parse().ok())
     }
 
+    /// A single value counts as a list of one.
+    pub(super) fn list(&mut self, name: &'static str) -> Vec<String> {
+        let Some(Json::Array(items)) = self.given.get(name) else {
+            return self.text(name, &[]).into_iter().collect();
+        };
+        self.known.push((name, true));
+        if !items.iter().all(Json::is_string) {
+            self.reject(name, "takes a list of strings");
+        }
+        items.iter().filter_map(Json::as_str).map(str::to_owned).collect()
+    }
+
     /// The members of the nested setting `name`.
     pub(super) fn members(&mut self, name: &'static str) -> Vec<(String, String)> {
         self.known.push((name, true));
@@ -121,6 +133,15 @@ impl<'a> Settings<'a> {
             };
             if self.given.iter().any(|(key, value)| is_within(key, name) && asks(value)) {
                 let summary = format!("the {} backend does not support {name:?}", self.kind);
+                self.problems.push(Diagnostic::error(summary).with_detail(advice));
+            }
+        }
+    }
+
+    pub(super) fn refuse_variables(&mut self, variables: &[&str], advice: &str) {
+        for variable in variables {
+            if self.variable(&[variable]).is_some() {
+                let summary = format!("the {} backend does not support {variable}", self.kind);
                 self.problems.push(Diagnostic::error(summary).with_detail(advice));
             }
         }

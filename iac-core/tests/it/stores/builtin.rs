@@ -1,8 +1,11 @@
 //! The stores that need no feature.
 
+use std::sync::Arc;
+
 use iac_core::store::conformance::Suite;
 use iac_core::store::{LocalStore, LockInfo, MemoryStore, Store, StoreConfig};
 
+use super::{refused, scenarios};
 use crate::harness::assert_has;
 
 #[tokio::test]
@@ -33,7 +36,6 @@ async fn local_workspaces_lie_where_terraform_keeps_them() {
 
 #[test]
 fn mistakes_in_a_configuration_are_named() {
-    let refused = |config: StoreConfig| config.open().err().unwrap();
     assert_has(refused(StoreConfig::new("azurem")), &["no backend", "Did you mean \"azurerm\"?"]);
     assert_has(
         refused(StoreConfig::new("local").set("paht", "x").set("workspace_dir", vec!["a"])),
@@ -41,4 +43,11 @@ fn mistakes_in_a_configuration_are_named() {
     );
     #[cfg(not(feature = "store-postgres"))]
     assert_has(refused(StoreConfig::new("pg")), &["--features store-postgres"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn eight_racing_applies_take_turns_on_a_local_file() {
+    let folder = tempfile::tempdir().unwrap();
+    scenarios::eight_racing_applies(|| Arc::new(LocalStore::new(folder.path().join("state"))))
+        .await;
 }
