@@ -11,6 +11,9 @@ mod pages {
     #[doc = include_str!("../docs/proxmox.md")]
     struct Proxmox;
 
+    #[doc = include_str!("../docs/cloud-director.md")]
+    struct CloudDirector;
+
     #[doc = include_str!("../docs/vra.md")]
     struct Vra;
 }

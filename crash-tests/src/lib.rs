@@ -1,6 +1,7 @@
 //! The stacks that the tests interrupt, in their own process or in `crash-stack`.
 
 pub mod proxmox;
+pub mod vcd;
 pub mod vra;
 
 /// The versions of a stack. The last three each follow the first.

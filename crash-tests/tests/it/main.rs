@@ -10,6 +10,7 @@ mod platform;
 mod proxmox;
 #[cfg(unix)]
 mod signals;
+mod vcd;
 mod vra;
 
 use std::collections::BTreeSet;
