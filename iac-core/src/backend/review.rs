@@ -31,6 +31,13 @@ impl<'a, R> Review<'a, R> {
         self.draft.reading.wants(field)
     }
 
+    /// Whether `ignore_changes` covers `field`. It covers nothing in a creation.
+    pub fn ignores(&self, field: impl Into<FieldPath>) -> bool {
+        let path = field.into();
+        let mut ignored = self.draft.prior.iter().flat_map(|prior| &prior.ignored);
+        ignored.any(|pattern| path.is_within(pattern))
+    }
+
     /// What would change, as the review stands. It is empty for a creation.
     pub fn changes(&self) -> Vec<FieldChange> {
         self.draft.diff().changes

@@ -40,6 +40,11 @@ impl Resource for Router {
         if review.prior().is_none() && planned.lease.is_unset() {
             review.set_unknown(Self::LEASE);
         }
+        for port in 0..2 {
+            if review.ignores(Self::PORTS.at(port).field(Port::SPEED)) {
+                review.warn(Self::PORTS, format!("port {port}"));
+            }
+        }
         if planned.ports.is_empty() {
             review.error(Self::PORTS, "a router needs a port");
         }
@@ -94,7 +99,18 @@ async fn a_backend_reviews_the_existing_members_in_place_of_ignored_ones() {
             Ok(())
         }
     };
-    assert!(Site::with(stack(1)).await.plan(stack(10)).await.is_empty());
+    assert!(Site::new().plan(stack(1)).await.warnings().is_empty());
+    let plan = Site::with(stack(1)).await.plan(stack(10)).await;
+    assert!(plan.is_empty());
+    let ignored = plan.warnings().iter().map(|found| (found.address().unwrap(), found.summary()));
+    assert_eq!(
+        ignored.collect::<Vec<_>>(),
+        [
+            ("cloud_router.all", "port 0"),
+            ("cloud_router.all", "port 1"),
+            ("cloud_router.one", "port 0")
+        ]
+    );
 }
 
 #[test]
