@@ -36,6 +36,8 @@ pub struct PendingConfig {
     pub next: Params,
     /// The keys that wait to be added, changed or deleted, sorted.
     pub pending: Vec<String>,
+    /// Those of them that wait to be deleted by force, which destroys a disk's data.
+    pub forced_deletions: Vec<String>,
     /// Identifies this version of the config, for [`VmUpdate::digest`](super::VmUpdate::digest).
     pub digest: Option<String>,
     /// What holds the VM, such as `create`, `clone` or `backup`.
@@ -51,7 +53,6 @@ impl PendingConfig {
         for entry in entries {
             let key = entry["key"].as_str()?;
             let (value, pending) = (option_text(&entry["value"]), option_text(&entry["pending"]));
-            // 2 is a forced deletion.
             let deleted = entry.number("delete").is_some_and(|delete| delete > 0);
             match key {
                 "digest" => config.digest = value,
@@ -59,6 +60,9 @@ impl PendingConfig {
                 _ => {
                     if deleted || pending.is_some() {
                         config.pending.push(key.to_owned());
+                    }
+                    if entry.number("delete") == Some(2) {
+                        config.forced_deletions.push(key.to_owned());
                     }
                     let next = pending.as_ref().or(value.as_ref()).filter(|_| !deleted);
                     config.next.extend(next.map(|next| (key, next)));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use iac_core::prelude::*;
 use iac_sim::{Fault, When, pve};
-use pve_client::{CloudInit, Disk, Nic};
+use pve_client::{Cdrom, CloudInit, Disk, Nic};
 
 use super::lab::*;
 
@@ -49,6 +49,20 @@ fn a_clone_inherits_what_it_does_not_declare() {
 }
 
 #[test]
+fn a_clone_drops_the_gateway_and_the_local_image_that_do_not_suit_it() {
+    let lab = Lab::new();
+    add_template(&lab);
+    for iso in ["local:iso/a.iso", "fast-ssd:iso/b.iso"] {
+        lab.sim.put_file("pve1", iso, "").unwrap();
+    }
+    lab.sim.set_option(9000, "ide3", "local:iso/a.iso,media=cdrom").unwrap();
+    lab.sim.set_option(9000, "ipconfig0", "ip=192.0.2.9/24,gw=192.0.2.1").unwrap();
+    let vm = bare().node("pve2").clone_of(9000).nic(Nic::bridge("vmbr0").ipv4("dhcp"));
+    lab.apply(&only(vm.cdrom(Cdrom::iso("fast-ssd:iso/b.iso"))));
+    assert_eq!(lab.web().option("ipconfig0"), Some("ip=dhcp"));
+}
+
+#[test]
 fn a_stack_builds_a_template_and_links_clones_to_it() {
     let lab = Lab::new();
     let fleet = stack(|s| {
@@ -88,6 +102,7 @@ fn a_clone_is_checked_against_its_source() {
     assert_says(refusal(bare().clone_of(500).linked_clone(true)), &["no template"]);
     let clone = || bare().clone_of(9000);
     assert_says(refusal(clone().memory(MiB(128))), &["balloon of 256 MiB"]);
+    assert_says(refusal(clone().node("pve2").linked_clone(true)), &["linked to a template"]);
     assert_says(refusal(clone().disk(disk(0, 4))), &["cannot shrink to 4 GiB"]);
     assert_says(refusal(clone().disk(Disk::scsi(1).size(GiB(4)))), &["needs a `datastore`"]);
     assert_says(refusal(clone().disk(Disk::ide(2))), &["ide2 holds the cloud-init drive"]);

@@ -126,18 +126,31 @@ fn a_pending_option_survives_a_move_and_a_resize() {
 }
 
 #[test]
-fn a_disk_that_waits_to_take_anothers_slot_is_left_waiting() {
+fn a_disk_that_is_declared_again_before_its_removal_took_effect_keeps_its_data() {
     let lab = Lab::new();
-    let patient = || bare().allow_restart(false);
-    let sata = |size| Disk::sata(0).datastore("local-lvm").size(GiB(size));
-    for vm in [patient().disk(sata(1)), patient(), patient().disk(sata(5))] {
-        lab.apply(&only(vm));
+    let patient = || bare().allow_restart(false).destroy_removed_disks(true);
+    let sata = || Disk::sata(0).datastore("local-lvm").size(GiB(1));
+    lab.apply(&only(patient().disk(sata())));
+    let before = lab.web();
+    lab.apply(&only(patient()));
+    assert!(lab.web().pending.contains_key("sata0"));
+
+    assert_says(lab.apply(&only(patient().disk(sata()))), &["takes back its removal"]);
+    assert_eq!(lab.web(), before);
+}
+
+#[test]
+fn a_restart_that_carries_out_a_pending_destruction_is_destructive() {
+    let lab = Lab::new();
+    let sata = Disk::sata(0).datastore("local-lvm").size(GiB(1));
+    lab.apply(&only(web().disk(sata)));
+    lab.apply(&only(web().allow_restart(false).destroy_removed_disks(true)));
+    for vm in [web().cores(2), web().started(false)] {
+        let plan = lab.plan(&only(vm));
+        assert!(plan.resource(WEB).unwrap().is_destructive());
+        assert_says(plan, &["a pending change destroys sata0", "also puts earlier, pending changes"]);
     }
-    lab.apply(&only(patient().disk(sata(5)).description("unrelated")));
-    assert_eq!(lab.web().property("sata0", "size").unwrap(), "1G");
-    lab.sim.stop_vm(lab.web().vmid).unwrap();
-    assert_eq!(lab.web().property("sata0", "size").unwrap(), "5G");
-    assert_eq!(lab.sim.all_volumes().len(), 2);
+    assert!(!lab.plan(&only(web())).resource(WEB).unwrap().is_destructive());
 }
 
 #[test]

@@ -52,3 +52,18 @@ fn a_create_that_the_server_refuses_leaves_nothing_in_state() {
     );
     assert!(lab.state().addresses().is_empty());
 }
+
+#[test]
+fn the_leftover_of_a_creation_that_died_with_its_node_stops_the_run() {
+    let lab = Lab::new();
+    lab.sim.inject(When::request("POST", "/nodes/*/qemu"), Fault::fail_task("unexpected status", &[]));
+    lab.sim.before_request(When::request("GET", "/nodes/*/tasks/*/status"), |cluster| {
+        cluster.create_vm("pve1", 100, &[("lock", "create")]).unwrap();
+    });
+    assert_says(lab.try_apply(&only(web())).unwrap_err(), &["unexpected status"]);
+    assert_says(lab.refusal(&only(web())), &["qm unlock 100"]);
+
+    lab.sim.delete_vm(100).unwrap();
+    lab.apply(&only(web()));
+    assert_eq!(lab.sim.vms().len(), 1);
+}

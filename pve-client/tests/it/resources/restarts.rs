@@ -4,7 +4,7 @@ use iac_core::prelude::*;
 use iac_sim::pve;
 use pve_client::{
     Bios, Cdrom, Disk, DiskCache, EfiDisk, Hotplug, Nic, NicModel, OsType, ScsiController,
-    VmBuilder,
+    Vm, VmBuilder,
 };
 
 use super::lab::*;
@@ -41,10 +41,17 @@ fn where_restarts_are_forbidden_every_plan_says_so_until_there_is_one() {
 #[test]
 fn someone_elses_pending_change_causes_no_restart() {
     let lab = Lab::new();
-    lab.apply(&only(web()));
-    lab.sim.set_option(lab.web().vmid, "vga", "qxl").unwrap();
-    assert_says(lab.apply(&only(web().description("new"))), &["waiting for a reboot", "vga"]);
-    assert_eq!(lab.web().starts, 1);
+    let described = |text: &'static str| {
+        stack(move |s| drop(s.ignore_changes(Vm::CORES).resource("web", web().cores(2).description(text))))
+    };
+    lab.apply(&described("old"));
+    let vm = lab.web();
+    let threaded = format!("{},aio=threads", vm.option("scsi0").unwrap());
+    for (key, value) in [("vga", "qxl"), ("cores", "4"), ("scsi0", &threaded)] {
+        lab.sim.set_option(vm.vmid, key, value).unwrap();
+    }
+    assert_says(lab.apply(&described("new")), &["waiting for a reboot", "cores, scsi0, vga"]);
+    assert_eq!((lab.web().starts, lab.web().pending.len()), (1, 3));
 }
 
 #[test]

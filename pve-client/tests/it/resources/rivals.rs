@@ -10,6 +10,8 @@ use super::lab::*;
 
 fn rival(cluster: &pve::Cluster) {
     cluster.create_vm("pve1", 100, &[("name", "rival")]).unwrap();
+    // It is still being restored, by a task that this user cannot see.
+    cluster.lock_vm(100, "create").unwrap();
 }
 
 #[test]

@@ -196,9 +196,10 @@ fn another_node_migrates_it_running_or_not() {
 
 #[test]
 fn a_migration_reaches_a_datastore_that_only_the_target_has() {
-    let tank = pve::Datastore::new("tank", "zfspool").only_on(["pve2"]);
+    let tank = pve::Datastore::new("tank", "lvm").only_on(["pve2"]);
+    let zfs = pve::Datastore::new("zfs", "zfspool").only_on(["pve2"]);
     let lvm = pve::Datastore::new("local-lvm", "lvmthin").only_on(["pve1"]);
-    let lab = Lab::with(pve::Config::default().datastore(tank).datastore(lvm).log_to_env_dir());
+    let lab = Lab::with(pve::Config::default().datastore(tank).datastore(zfs).datastore(lvm).log_to_env_dir());
     lab.sim.put_file("pve1", "local:iso/os.iso", "").unwrap();
     let nic = || Nic::bridge("vmbr0").ipv4("dhcp");
     let mounted = || bare().nic(nic()).cdrom(Cdrom::iso("local:iso/os.iso"));
@@ -209,10 +210,32 @@ fn a_migration_reaches_a_datastore_that_only_the_target_has() {
         refusal,
         &["pve2 has no datastore \"local-lvm\"", "while ide3 holds local:iso/os.iso"],
     );
+    let to_zfs = bare().nic(nic()).node("pve2").disk(disk(0, 8).datastore("zfs"));
+    assert_says(lab.refusal(&only(to_zfs)), &["cannot copy to \"zfs\"", "to a shared datastore"]);
     let moved = disk(0, 8).datastore("tank");
     lab.apply(&only(bare().nic(nic()).cdrom(Cdrom::builder()).node("pve2").disk(moved)));
     assert_says(lab.web().option("scsi0").unwrap(), &["tank:"]);
     assert_eq!((lab.web().node.as_str(), lab.web().starts), ("pve2", 1));
+}
+
+#[test]
+fn a_migration_changes_the_type_of_datastore_by_a_move_afterwards() {
+    let zfs = pve::Datastore::new("zfs", "zfspool").only_on(["pve2"]);
+    let lab = Lab::with(pve::Config::default().datastore(zfs).log_to_env_dir());
+    let vm = || bare().started(false).nic(Nic::bridge("vmbr0").ipv4("dhcp"));
+    lab.apply(&only(vm().disk(disk(0, 8))));
+    lab.apply(&only(vm().node("pve2").disk(disk(0, 8).datastore("zfs"))));
+    assert_says(lab.web().option("scsi0").unwrap(), &["zfs:"]);
+}
+
+#[test]
+fn only_a_stopped_vm_can_change_its_node_and_its_bridge_at_once() {
+    let lab = Lab::with(pve::Config::default().bridge_on("pve1", "dmz").log_to_env_dir());
+    lab.apply(&only(bare().nic(Nic::bridge("dmz"))));
+    let moved = || bare().node("pve2").nic(Nic::bridge("vmbr0"));
+    assert_says(lab.refusal(&only(moved())), &["while it runs on \"dmz\"", "set `started` to false"]);
+    lab.apply(&only(moved().started(false)));
+    assert_eq!(lab.web().node, "pve2");
 }
 
 #[test]

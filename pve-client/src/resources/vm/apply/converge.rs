@@ -9,7 +9,7 @@ use super::{Action, Machine};
 use crate::Vm;
 use crate::api::{DiskSize, MigrateOptions};
 use crate::resources::vm::config::{
-    Drive, EFI_DISK, Edit, Transition, drives, encode, encode_boot_order,
+    Drive, EFI_DISK, Edit, Transition, boot_order, drives, encode, encode_boot_order,
 };
 use crate::resources::vm::plan::require_room_for_image;
 
@@ -18,6 +18,8 @@ impl Machine<'_> {
         let after = vm.after;
         let power = after.started.filter(|_| differs(vm, |vm| vm.started));
         let becomes_template = after.template == Some(true) && differs(vm, |vm| vm.template);
+        // Before anything stops the VM, which would carry those removals out.
+        let boot_order = self.take_back_removals(vm).await?;
         if power == Some(false) || becomes_template {
             self.shut_down().await?;
         }
@@ -31,7 +33,7 @@ impl Machine<'_> {
         self.grow_disks(after).await?;
         require_room_for_images(self.api, self.handle().node(), vm).await?;
         self.edit(&|config| encode(vm, config, &earlier)).await?;
-        self.edit(&|config| Ok(encode_boot_order(after, config))).await?;
+        self.edit(&|config| Ok(encode_boot_order(&boot_order, config))).await?;
         self.grow_disks(after).await?;
 
         let misplaced_drive = self.misplaced_cloud_init_drive(vm).await?;
@@ -60,6 +62,23 @@ impl Machine<'_> {
         wait_for_wanted(observed, self.handle(), self.op).await
     }
 
+    /// Keeps each declared device whose removal is pending, where a new one would be empty.
+    ///
+    /// Returns the boot order to end with, since Proxmox has taken those devices out of it.
+    async fn take_back_removals(&mut self, vm: &Transition<'_, Vm>) -> Result<Vec<String>> {
+        let config = self.now().await?.config.clone();
+        let is_leaving = |key: &String| config.current.get(key).is_some() && config.next.get(key).is_none();
+        let mut order = vm.after.boot_order.clone().unwrap_or_default();
+        for device in vm.after.devices().into_iter().filter(is_leaving) {
+            self.revert(&device).await?;
+            let in_effect = boot_order(&config.current);
+            if in_effect.contains(&device) && !differs(vm, |vm| vm.boot_order.clone()) {
+                order = in_effect;
+            }
+        }
+        Ok(order)
+    }
+
     async fn migrate(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
         self.eject_outgoing_images(vm).await?;
         let mut options = MigrateOptions::new();
@@ -68,7 +87,9 @@ impl Machine<'_> {
         }
         let mut pairs = Vec::new();
         for (from, to) in self.destinations(vm.after).await? {
-            if from != to && !self.api.facts.is_shared(self.handle().node(), &from).await? {
+            // A move afterwards converts between any two types of datastore. A migration does not.
+            let on_target = self.api.facts.storage(&vm.after.node, &from).await?;
+            if on_target.is_none_or(|datastore| !datastore.enabled) {
                 pairs.push(format!("{from}:{to}"));
             }
         }

@@ -109,7 +109,7 @@ impl Order {
         op: &Operation,
     ) -> Result<Found> {
         let mut backoff = api.client().retry().start();
-        let mut collisions = 0;
+        let (mut collisions, mut is_in_doubt) = (0, false);
         let mut vmid = match declared {
             Some(vmid) => vmid,
             None => api.spare_vmid().await?,
@@ -132,7 +132,8 @@ impl Order {
                 Err(error) if is_unanswered(&error) => error,
                 Err(error) => return Err(error.into()),
             };
-            if let Some(found) = settle(&checkpoint, api, op).await? {
+            is_in_doubt |= is_unanswered(&error);
+            if is_in_doubt && let Some(found) = settle(&checkpoint, api, op).await? {
                 return Ok(found);
             }
             if api.client().is_vmid_free(vmid).await? {
@@ -141,7 +142,7 @@ impl Order {
                     continue;
                 }
             } else if declared.is_none() && collisions < MOST_COLLISIONS {
-                collisions += 1;
+                (collisions, is_in_doubt) = (collisions + 1, false);
                 vmid = api.spare_vmid().await?;
                 continue;
             }

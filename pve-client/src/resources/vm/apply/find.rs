@@ -3,7 +3,7 @@
 use iac_core::{Context, Error, Result};
 
 use crate::api::{GuestKind, PendingConfig, PowerState, VmHandle};
-use crate::resources::vm::config::{decode, uuid};
+use crate::resources::vm::config::{Drive, decode, is_disk_slot, uuid};
 use crate::{Connection, Vm};
 
 pub(super) struct Found {
@@ -31,11 +31,15 @@ impl Found {
                 disk.size = twin.map_or(disk.size, |twin| twin.size);
             }
         }
+        let doomed = self.config.forced_deletions.iter().filter(|key| {
+            is_disk_slot(key) && Drive::read(&self.config.current, key).is_disk()
+        });
         Vm {
             node: self.handle.node().to_owned(),
             vm_id: Some(self.handle.vmid()),
             started: Some(is_running),
             pending: self.config.pending.clone(),
+            doomed_disks: doomed.cloned().collect(),
             ..vm
         }
     }

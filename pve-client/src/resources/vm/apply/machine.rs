@@ -8,7 +8,7 @@ use iac_core::{Context, Error, Result};
 
 use super::Found;
 use crate::api::{
-    self, DestroyOptions, DiskSize, MigrateOptions, MoveDiskOptions, PendingConfig, PowerState,
+    self, DestroyOptions, DiskSize, MigrateOptions, MoveDiskOptions, Params, PendingConfig, PowerState,
     ShutdownOptions, Upid, VmHandle,
 };
 use crate::resources::task::finish;
@@ -177,9 +177,12 @@ impl<'a> Machine<'a> {
         compose: &(dyn for<'c> Fn(&'c PendingConfig) -> Result<Edit<'c>> + Sync),
     ) -> Result<()> {
         let mut backoff = self.api.client().retry().start();
+        let (mut tried, mut deleted) = (Params::new(), Vec::new());
         loop {
             let config = self.now().await?.config.clone();
-            let edit = compose(&config)?;
+            let mut edit = compose(&config)?;
+            edit.repeat(&tried, &deleted, &config.pending);
+            (tried, deleted) = (edit.set.clone(), edit.delete.clone());
             if edit.is_empty() {
                 return Ok(());
             }

@@ -43,7 +43,8 @@ fn refuse_if_drives_changed(prior: &Vm, desired: &Vm, now: &Vm) -> Result<()> {
     let swapped = before.iter().find(|slot| {
         !after.contains(slot) && present.contains(slot) && volume(prior, slot) != volume(now, slot)
     });
-    taken.or(swapped).map_or(Ok(()), |slot| {
+    let doomed = now.doomed_disks.iter().find(|slot| !prior.doomed_disks.contains(slot));
+    taken.or(swapped).or(doomed).map_or(Ok(()), |slot| {
         Err(Error::new(format!("{slot} has been changed since the plan was made"))
             .with_detail("Nothing was done to the VM. Plan again."))
     })

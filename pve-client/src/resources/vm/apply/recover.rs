@@ -22,6 +22,9 @@ const CHANGING_TASKS: [&str; 9] = [
     "qmcreate",
 ];
 
+/// The status of a task whose process was killed, or whose node went down.
+const DIED: &str = "unexpected status";
+
 /// Written before each request that could make the VM.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Checkpoint {
@@ -81,21 +84,21 @@ pub(super) async fn fate_of_creation(
     let Checkpoint { vmid, node, .. } = checkpoint;
     let still_running = || Ok(Recovery::Running(format!("the creation of VM {vmid}")));
     let task = checkpoint.task.as_ref().and_then(|task| task.parse::<Upid>().ok());
+    // Whether a lock on the id could be the leftover of a task of ours that did not clean up.
+    let mut may_have_died = task.is_none() && checkpoint.uuid.is_none();
+    // Listed first, so that a lock which is seen afterwards cannot belong to a task that has ended.
+    let mut creating = None;
     if let Some(task) = &task {
         match api.client().task_status(task).await {
             Ok(TaskStatus::Running) => return still_running(),
-            Err(error) if !error.is_task_not_found() => return Err(error.into()),
-            _ => {}
+            Ok(status) => may_have_died = status == TaskStatus::Failed(DIED.to_owned()),
+            Err(error) if error.is_task_not_found() => may_have_died = true,
+            Err(error) => return Err(error.into()),
         }
+    } else if may_have_died {
+        let kinds = ["qmcreate", "qmclone", "qmrestore"];
+        creating = running_task(api, node, &TaskFilter::new().active(), &kinds).await?;
     }
-    // Listed first, so that a lock which is seen afterwards cannot belong to a task that has ended.
-    let is_unaccounted = task.is_none() && checkpoint.uuid.is_none();
-    let creating = match is_unaccounted {
-        true => {
-            running_task(api, node, &TaskFilter::new().active(), &["qmcreate", "qmclone"]).await?
-        }
-        false => None,
-    };
     let Some(found) = find::by_id(api, *vmid, node).await? else {
         // A clone claims its id only once its task has begun.
         let may_be_ours = creating.is_some_and(|task| task.kind() == "qmclone");
@@ -103,21 +106,20 @@ pub(super) async fn fate_of_creation(
     };
     let options = &found.config.current;
     let present = uuid(options);
-    if present.as_deref() == Some(token)
+    let is_ours = present.as_deref() == Some(token)
         || (present.is_some() && present == checkpoint.uuid)
-        || options.get("description").is_some_and(|text| text.trim() == marker(token))
-    {
-        let is_locked = matches!(found.config.lock.as_deref(), Some("create" | "clone"));
-        return if is_locked { still_running() } else { Ok(Recovery::Ours(found)) };
-    }
+        || options.get("description").is_some_and(|text| text.trim() == marker(token));
     match found.config.lock.as_deref() {
         Some("create" | "clone") if creating.is_some() => still_running(),
-        // Our own task, had it failed, would have removed its config.
-        Some(lock @ ("create" | "clone")) if is_unaccounted && found.handle.node() == node => {
+        Some(lock @ ("create" | "clone"))
+            if is_ours || (may_have_died && found.handle.node() == node) =>
+        {
             Ok(Recovery::Ambiguous(format!(
-                "VM {vmid} on {node} has the lock `{lock}`, and no task of ours is at work on it"
+                "VM {vmid} on {node} has the lock `{lock}`, and no task is seen at work on it. If \
+                 its creation died, run `qm unlock {vmid}` and `qm destroy {vmid}` there"
             )))
         }
+        _ if is_ours => Ok(Recovery::Ours(found)),
         _ => Ok(Recovery::Absent),
     }
 }

@@ -105,7 +105,7 @@ fn tags(options: &Params) -> Vec<String> {
     tags
 }
 
-pub(super) fn boot_order(options: &Params) -> Vec<String> {
+pub(crate) fn boot_order(options: &Params) -> Vec<String> {
     words(properties(options, "boot", Some("legacy")).get("order")).map(str::to_owned).collect()
 }
 

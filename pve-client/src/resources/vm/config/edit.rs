@@ -107,6 +107,22 @@ impl<'a> Edit<'a> {
         self.options.get(key).is_some() && !self.delete.iter().any(|deleted| deleted == key)
     }
 
+    /// Names again what a failed try left pending. Proxmox hot-plugs only what a request names.
+    pub(crate) fn repeat(&mut self, tried: &Params, deleted: &[String], pending: &[String]) {
+        for key in pending {
+            match self.options.get(key) {
+                Some(value) if tried.get(key).is_some() && self.set.get(key).is_none() => {
+                    self.set.set(key, value);
+                }
+                None if deleted.contains(key) => {
+                    self.delete.push(key.clone());
+                    self.set.extend(tried.get("force").map(|force| ("force", force)));
+                }
+                _ => {}
+            }
+        }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.set.is_empty() && self.delete.is_empty()
     }

@@ -30,7 +30,7 @@ pub(crate) fn encode<'a>(
     hardware(vm, &mut edit)?;
     cloud_init(vm, &mut edit);
     encode_devices::encode(vm, &mut edit, earlier)?;
-    if edit.delete.iter().any(|key| super::Bus::of(key).is_some() || key == super::EFI_DISK)
+    if edit.delete.iter().any(|key| super::is_disk_slot(key))
         && vm.after.destroy_removed_disks == Some(true)
     {
         edit.set.set("force", true);
@@ -114,9 +114,9 @@ fn cloud_init(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) {
 
 /// The change that puts the boot order right. It follows the others, since Proxmox edits the order
 /// itself as devices come and go.
-pub(crate) fn encode_boot_order<'a>(vm: &Vm, config: &'a PendingConfig) -> Edit<'a> {
+pub(crate) fn encode_boot_order<'a>(order: &[String], config: &'a PendingConfig) -> Edit<'a> {
     let mut edit = Edit::new(&config.next);
-    let present = vm.boot_order.iter().flatten().filter(|device| edit.has(device));
+    let present = order.iter().filter(|device| edit.has(device));
     let order: Vec<String> = present.cloned().collect();
     if !order.is_empty() && order != boot_order(&config.next) {
         edit.set.set("boot", format!("order={}", order.join(";")));

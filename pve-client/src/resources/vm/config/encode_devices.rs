@@ -6,7 +6,7 @@ use super::decode::{Drive, drives, nic_properties};
 use super::edit::{Edit, Transition, Wish, edited};
 use super::{CLOUD_INIT_SLOTS, EFI_DISK};
 use crate::api::{Params, PropertyString};
-use crate::{Cdrom, Disk, Nic, Vm};
+use crate::{Cdrom, Disk, Ipv4Config, Ipv6Config, Nic, Vm};
 
 pub(super) fn encode(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>, earlier: &Params) -> Result<()> {
     if let Some(before) = vm.before.filter(|_| vm.resets) {
@@ -150,11 +150,15 @@ fn nic(nic: &Transition<'_, Nic>, edit: &mut Edit<'_>) -> Result<()> {
         }
         None => return Ok(()),
     }
+    // Proxmox discards an entry that has a gateway beside `dhcp`, as a clone's could inherit.
+    let is_automatic4 = nic.after.ipv4.is_some_and(|it| !matches!(it, Ipv4Config::Static(_)));
+    let is_automatic6 = nic.after.ipv6.is_some_and(|it| !matches!(it, Ipv6Config::Static(_)));
+    let gateway = |is_automatic, wish| if is_automatic { Wish::Clear } else { wish };
     let addresses = [
         ("ip", nic.wish(|nic| nic.ipv4.map(String::from))),
-        ("gw", nic.wish(|nic| Some(nic.gateway?.to_string()))),
+        ("gw", gateway(is_automatic4, nic.wish(|nic| Some(nic.gateway?.to_string())))),
         ("ip6", nic.wish(|nic| nic.ipv6.map(String::from))),
-        ("gw6", nic.wish(|nic| Some(nic.gateway6?.to_string()))),
+        ("gw6", gateway(is_automatic6, nic.wish(|nic| Some(nic.gateway6?.to_string())))),
     ];
     Ok(edit.properties(&format!("ipconfig{index}"), None, addresses)?)
 }

@@ -6,12 +6,16 @@ mod encode;
 mod encode_devices;
 mod slot;
 
-pub(super) use decode::{Drive, decode, drives, marker, uuid};
+pub(super) use decode::{Drive, boot_order, decode, drives, marker, uuid};
 pub(super) use edit::{Edit, Transition};
 pub(super) use encode::{encode, encode_boot_order};
 pub(super) use slot::{Bus, CLOUD_INIT_SLOTS};
 
 pub(super) const EFI_DISK: &str = "efidisk0";
+
+pub(super) fn is_disk_slot(key: &str) -> bool {
+    Bus::of(key).is_some() || key == EFI_DISK
+}
 
 /// What Proxmox's own wizard gives a new VM. The API's defaults cannot boot many cloud images.
 const NEW_CPU_TYPE: &str = "x86-64-v2-AES";

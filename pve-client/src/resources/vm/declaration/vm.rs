@@ -148,4 +148,7 @@ pub struct Vm {
     /// Proxmox's names for the options that take effect at its next restart.
     #[iac(output)]
     pub pending: Vec<String>,
+    /// The slots whose disks its next restart destroys.
+    #[iac(output)]
+    pub doomed_disks: Vec<String>,
 }

@@ -3,7 +3,8 @@
 use iac_core::Planned::{self, Known};
 use iac_core::{Error, FieldPath, GiB, Result};
 
-use super::{VmReview, defaults, fit, is_new_clone};
+use super::migration::Migration;
+use super::{VmReview, defaults, fit, is_new_clone, pending, snapshots};
 use crate::api::{GuestKind, Node};
 use crate::resources::site::{require_bridge, require_datastore, require_file, require_node};
 use crate::resources::vm::config::decode;
@@ -48,13 +49,17 @@ pub(crate) async fn check_against_cluster(
             report(site.review, field, require_bridge(api, name, bridge).await);
         }
     }
-    match base {
-        Some(base) if here.is_none() => site.migration(planned, base).await,
-        _ => Ok(()),
+    if let Some(base) = base.filter(|_| here.is_none()) {
+        Migration { api, planned, base, node: name, review }.check().await?;
     }
+    if let Some(prior) = review.prior() {
+        snapshots::refuse_what_they_block(planned, prior, review, api).await?;
+        pending::review_pending(planned, prior, review, api).await?;
+    }
+    Ok(())
 }
 
-fn report<T>(
+pub(super) fn report<T>(
     review: &mut VmReview<'_>,
     field: impl Into<FieldPath>,
     outcome: Result<T>,
@@ -194,41 +199,6 @@ impl Site<'_, '_> {
         {
             let fits = require_room_for_image(self.api, node, image, size).await;
             report(self.review, at().field(Disk::SIZE), fits);
-        }
-        Ok(())
-    }
-
-    /// What `base` brings along, and the declaration does not change, has to fit this node too.
-    async fn migration(&mut self, planned: &VmPlan, base: &Vm) -> Result<()> {
-        let (api, node) = (self.api, self.node.name.as_str());
-        let changes = self.review.changes();
-        let is_changed =
-            |field: FieldPath| changes.iter().any(|it| it.path().is_within(field.clone()));
-        for disk in &base.disks {
-            let declared = planned.disks.iter().find(|it| it.slot.known() == Some(&disk.slot));
-            if let Some(name) = &disk.datastore
-                && declared.is_none_or(|declared| declared.datastore.is_unset())
-            {
-                report(self.review, Vm::NODE, require_datastore(api, node, name, "images").await);
-            }
-        }
-        for nic in &base.nics {
-            let is_declared = planned.nics.iter().any(|it| it.index.known() == nic.index.as_ref());
-            if !is_declared && !nic.bridge.is_empty() {
-                report(self.review, Vm::NODE, require_bridge(api, node, &nic.bridge).await);
-            }
-        }
-        for Cdrom { slot, iso } in &base.cdroms {
-            if let Some(iso) =
-                iso.as_ref().filter(|_| !is_changed(Vm::CDROMS.at(slot.as_str()).into()))
-                && !api.facts.is_shared(&base.node, iso.datastore()).await?
-            {
-                let from = &base.node;
-                let error =
-                    Error::new(format!("the VM cannot leave {from} while {slot} holds {iso}"))
-                        .with_detail("Eject the image, or use one on a shared datastore.");
-                self.review.error(Vm::NODE, error);
-            }
         }
         Ok(())
     }

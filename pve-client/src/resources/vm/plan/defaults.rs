@@ -42,13 +42,17 @@ pub(super) fn is_started(planned: &VmPlan, review: &VmReview<'_>) -> bool {
     }
 }
 
+pub(super) fn uses_cloud_init(planned: &VmPlan) -> bool {
+    planned.cloud_init.is_some()
+        || planned.nics.iter().any(|nic| !nic.ipv4.is_unset() || !nic.ipv6.is_unset())
+}
+
 /// A drive that exists stays where it is, also once nothing needs it: removing it takes a restart.
 fn place_cloud_init_drive(planned: &VmPlan, review: &mut VmReview<'_>) {
     let prior = review.prior();
-    let is_needed = planned.cloud_init.is_some()
+    let is_needed = uses_cloud_init(planned)
         || !planned.cloud_init_datastore.is_unset()
-        || !planned.cloud_init_slot.is_unset()
-        || planned.nics.iter().any(|nic| !nic.ipv4.is_unset() || !nic.ipv6.is_unset());
+        || !planned.cloud_init_slot.is_unset();
     let existing =
         prior.and_then(|vm| vm.cloud_init_slot.clone().zip(vm.cloud_init_datastore.clone()));
     let (slot, datastore) = match existing {

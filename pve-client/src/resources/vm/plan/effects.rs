@@ -5,7 +5,7 @@ use iac_core::{Effect, Error, FieldChange, FieldPath, Key, MiB};
 use serde_json::Value as Json;
 
 use super::VmReview;
-use crate::resources::vm::config::{Bus, EFI_DISK};
+use crate::resources::vm::config::Bus;
 use crate::{Cdrom, Disk, EfiDisk, Hotplug, Nic, Vm, VmPlan};
 
 const AT_NEXT_START: &str = "the guest sees this at its next start";
@@ -16,7 +16,7 @@ pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &m
     let (mut restart_is_shown, mut restart_is_needed) = (false, false);
     for change in review.changes().iter().filter(|change| change.effect() != Effect::Replace) {
         let path = change.path();
-        let restarts = keeps_running && needs_restart(change, prior);
+        let restarts = keeps_running && needs_restart(change, prior) && !is_taken_back(change, prior);
         let destroys = removes_data(change) && planned.destroy_removed_disks == Known(true);
         let effect = match () {
             () if path.is(Vm::TEMPLATE) && prior.template == Some(true) => Effect::Replace,
@@ -40,30 +40,22 @@ pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &m
             review.error(path.clone(), error);
         }
     }
-    if !keeps_running {
-        return;
-    }
-    let is_overdue = prior.pending.iter().any(|key| is_declared(key, planned, prior));
-    if may_restart && !restart_is_shown && (is_overdue || restart_is_needed) {
-        match is_overdue {
-            true => review.set(Vm::PENDING, Vec::new()),
-            false => review.set_unknown(Vm::PENDING),
-        }
+    // A change that also destroys data cannot show its restart itself.
+    if restart_is_needed && may_restart && !restart_is_shown {
+        review.set_unknown(Vm::PENDING);
         review.effect(Vm::PENDING, Effect::Restart);
-    } else if !restart_is_shown && !prior.pending.is_empty() {
-        let options = prior.pending.join(", ");
-        review.warn(
-            Vm::PENDING,
-            format!("waiting for a reboot, which will put these options into effect: {options}"),
-        );
-    }
-    if restart_is_needed && review.wants(Vm::PENDING) {
+    } else if restart_is_needed && review.wants(Vm::PENDING) {
         review.set_unknown(Vm::PENDING);
     }
 }
 
 fn removes_data(change: &FieldChange) -> bool {
     change.is_removal() && (change.path().is(Vm::DISKS) || change.path().is(Vm::EFI_DISK))
+}
+
+fn is_taken_back(change: &FieldChange, prior: &Vm) -> bool {
+    let is_pending = |key: &Key| matches!(key, Key::Name(slot) if prior.pending.contains(slot));
+    change.is_addition() && change.path().is(Vm::DISKS) && change.path().key().is_some_and(is_pending)
 }
 
 fn moves_cloud_init_drive(change: &FieldChange) -> bool {
@@ -126,6 +118,7 @@ fn note(
     let datastores =
         [Vm::DISKS.field(Disk::DATASTORE).into(), Vm::EFI_DISK.field(EfiDisk::DATASTORE).into()];
     Some(match () {
+        () if is_taken_back(change, prior) => "takes back its removal, which is still pending",
         () if destroys => "its data is destroyed",
         () if removes_data(change) => "detached: its data stays, as an unused disk",
         () if is_any(path, datastores) => "moves the disk",
@@ -144,33 +137,4 @@ fn note(
         }
         () => return None,
     })
-}
-
-/// Whether the stack has a say in Proxmox's option `key`. It restarts for no one else's change.
-fn is_declared(key: &str, planned: &VmPlan, prior: &Vm) -> bool {
-    let is_key = |slot: &iac_core::Planned<String>| slot.known().is_some_and(|slot| slot == key);
-    match key {
-        "cores" => !planned.cores.is_unset(),
-        "sockets" => !planned.sockets.is_unset(),
-        "cpu" => !planned.cpu_type.is_unset(),
-        "memory" => !planned.memory.is_unset(),
-        "balloon" => !planned.balloon.is_unset(),
-        "bios" => !planned.bios.is_unset(),
-        "machine" => !planned.machine.is_unset(),
-        "ostype" => !planned.os_type.is_unset(),
-        "scsihw" => !planned.scsi_controller.is_unset(),
-        "boot" => !planned.boot_order.is_unset(),
-        "hotplug" => !planned.hotplug.is_unset(),
-        "agent" => !planned.agent.is_unset(),
-        EFI_DISK => planned.efi_disk.is_some(),
-        _ => {
-            let index = key.strip_prefix("net").and_then(|index| index.parse().ok());
-            let uses_cloud_init = planned.cloud_init.is_some()
-                || planned.nics.iter().any(|nic| !nic.ipv4.is_unset() || !nic.ipv6.is_unset());
-            planned.disks.iter().any(|disk| is_key(&disk.slot))
-                || planned.cdroms.iter().any(|cdrom| is_key(&cdrom.slot))
-                || planned.nics.iter().any(|nic| index.is_some_and(|it| nic.index == Known(it)))
-                || (uses_cloud_init && prior.cloud_init_slot.as_deref() == Some(key))
-        }
-    }
 }

@@ -5,9 +5,12 @@ mod defaults;
 mod devices;
 mod effects;
 mod fit;
+mod migration;
 mod network;
 mod outputs;
+mod pending;
 mod settings;
+mod snapshots;
 mod ssh_keys;
 
 pub(super) use cluster::{check_against_cluster, require_room_for_image};

@@ -15,7 +15,10 @@ pub(super) fn foresee(planned: &VmPlan, is_started: bool, review: &mut VmReview<
     if let Some(address) = declared {
         review.set(Vm::IPV4, address);
     }
-    let Some(prior) = review.prior() else { return review.set(Vm::PENDING, Vec::new()) };
+    let Some(prior) = review.prior() else {
+        review.set(Vm::PENDING, Vec::new());
+        return review.set(Vm::DOOMED_DISKS, Vec::new());
+    };
 
     let changes = review.changes();
     let can_ask = is_started && has_agent(planned, Some(prior));
