@@ -36,7 +36,8 @@ impl Platform for Organization {
         let vms = self.0.vms().into_iter().map(|it| {
             let customization = (it.customization.enabled, it.customization_runs.len());
             let state = (it.powered_on, it.memory_mb, it.nics.len(), customization);
-            format!("{}/{} {:?} {state:?}", it.vapp, it.name, it.description)
+            let vapp = self.0.vapp(&it.vapp).map(|vapp| vapp.name);
+            format!("{vapp:?} {} {:?} {state:?}", it.name, it.description)
         });
         let disks = self.0.disks().into_iter();
         let disks = disks.map(|it| format!("{} {:?} {}", it.name, it.description, it.size_mb));

@@ -148,7 +148,10 @@ fn a_restart_that_carries_out_a_pending_destruction_is_destructive() {
     for vm in [web().cores(2), web().started(false)] {
         let plan = lab.plan(&only(vm));
         assert!(plan.resource(WEB).unwrap().is_destructive());
-        assert_says(plan, &["a pending change destroys sata0", "also puts earlier, pending changes"]);
+        assert_says(
+            plan,
+            &["a pending change destroys sata0", "also puts earlier, pending changes"],
+        );
     }
     assert!(!lab.plan(&only(web())).resource(WEB).unwrap().is_destructive());
 }

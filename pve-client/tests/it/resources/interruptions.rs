@@ -56,7 +56,8 @@ fn a_create_that_the_server_refuses_leaves_nothing_in_state() {
 #[test]
 fn the_leftover_of_a_creation_that_died_with_its_node_stops_the_run() {
     let lab = Lab::new();
-    lab.sim.inject(When::request("POST", "/nodes/*/qemu"), Fault::fail_task("unexpected status", &[]));
+    lab.sim
+        .inject(When::request("POST", "/nodes/*/qemu"), Fault::fail_task("unexpected status", &[]));
     lab.sim.before_request(When::request("GET", "/nodes/*/tasks/*/status"), |cluster| {
         cluster.create_vm("pve1", 100, &[("lock", "create")]).unwrap();
     });

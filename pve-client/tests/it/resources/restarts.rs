@@ -3,8 +3,8 @@
 use iac_core::prelude::*;
 use iac_sim::pve;
 use pve_client::{
-    Bios, Cdrom, Disk, DiskCache, EfiDisk, Hotplug, Nic, NicModel, OsType, ScsiController,
-    Vm, VmBuilder,
+    Bios, Cdrom, Disk, DiskCache, EfiDisk, Hotplug, Nic, NicModel, OsType, ScsiController, Vm,
+    VmBuilder,
 };
 
 use super::lab::*;
@@ -42,7 +42,9 @@ fn where_restarts_are_forbidden_every_plan_says_so_until_there_is_one() {
 fn someone_elses_pending_change_causes_no_restart() {
     let lab = Lab::new();
     let described = |text: &'static str| {
-        stack(move |s| drop(s.ignore_changes(Vm::CORES).resource("web", web().cores(2).description(text))))
+        stack(move |s| {
+            drop(s.ignore_changes(Vm::CORES).resource("web", web().cores(2).description(text)))
+        })
     };
     lab.apply(&described("old"));
     let vm = lab.web();

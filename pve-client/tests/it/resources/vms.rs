@@ -199,7 +199,9 @@ fn a_migration_reaches_a_datastore_that_only_the_target_has() {
     let tank = pve::Datastore::new("tank", "lvm").only_on(["pve2"]);
     let zfs = pve::Datastore::new("zfs", "zfspool").only_on(["pve2"]);
     let lvm = pve::Datastore::new("local-lvm", "lvmthin").only_on(["pve1"]);
-    let lab = Lab::with(pve::Config::default().datastore(tank).datastore(zfs).datastore(lvm).log_to_env_dir());
+    let lab = Lab::with(
+        pve::Config::default().datastore(tank).datastore(zfs).datastore(lvm).log_to_env_dir(),
+    );
     lab.sim.put_file("pve1", "local:iso/os.iso", "").unwrap();
     let nic = || Nic::bridge("vmbr0").ipv4("dhcp");
     let mounted = || bare().nic(nic()).cdrom(Cdrom::iso("local:iso/os.iso"));
@@ -233,7 +235,10 @@ fn only_a_stopped_vm_can_change_its_node_and_its_bridge_at_once() {
     let lab = Lab::with(pve::Config::default().bridge_on("pve1", "dmz").log_to_env_dir());
     lab.apply(&only(bare().nic(Nic::bridge("dmz"))));
     let moved = || bare().node("pve2").nic(Nic::bridge("vmbr0"));
-    assert_says(lab.refusal(&only(moved())), &["while it runs on \"dmz\"", "set `started` to false"]);
+    assert_says(
+        lab.refusal(&only(moved())),
+        &["while it runs on \"dmz\"", "set `started` to false"],
+    );
     lab.apply(&only(moved().started(false)));
     assert_eq!(lab.web().node, "pve2");
 }

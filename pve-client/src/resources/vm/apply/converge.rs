@@ -67,7 +67,8 @@ impl Machine<'_> {
     /// Returns the boot order to end with, since Proxmox has taken those devices out of it.
     async fn take_back_removals(&mut self, vm: &Transition<'_, Vm>) -> Result<Vec<String>> {
         let config = self.now().await?.config.clone();
-        let is_leaving = |key: &String| config.current.get(key).is_some() && config.next.get(key).is_none();
+        let is_leaving =
+            |key: &String| config.current.get(key).is_some() && config.next.get(key).is_none();
         let mut order = vm.after.boot_order.clone().unwrap_or_default();
         for device in vm.after.devices().into_iter().filter(is_leaving) {
             self.revert(&device).await?;

@@ -31,9 +31,10 @@ impl Found {
                 disk.size = twin.map_or(disk.size, |twin| twin.size);
             }
         }
-        let doomed = self.config.forced_deletions.iter().filter(|key| {
-            is_disk_slot(key) && Drive::read(&self.config.current, key).is_disk()
-        });
+        let doomed =
+            self.config.forced_deletions.iter().filter(|key| {
+                is_disk_slot(key) && Drive::read(&self.config.current, key).is_disk()
+            });
         Vm {
             node: self.handle.node().to_owned(),
             vm_id: Some(self.handle.vmid()),

@@ -8,8 +8,8 @@ use iac_core::{Context, Error, Result};
 
 use super::Found;
 use crate::api::{
-    self, DestroyOptions, DiskSize, MigrateOptions, MoveDiskOptions, Params, PendingConfig, PowerState,
-    ShutdownOptions, Upid, VmHandle,
+    self, DestroyOptions, DiskSize, MigrateOptions, MoveDiskOptions, Params, PendingConfig,
+    PowerState, ShutdownOptions, Upid, VmHandle,
 };
 use crate::resources::task::finish;
 use crate::resources::vm::config::Edit;

@@ -16,7 +16,8 @@ pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &m
     let (mut restart_is_shown, mut restart_is_needed) = (false, false);
     for change in review.changes().iter().filter(|change| change.effect() != Effect::Replace) {
         let path = change.path();
-        let restarts = keeps_running && needs_restart(change, prior) && !is_taken_back(change, prior);
+        let restarts =
+            keeps_running && needs_restart(change, prior) && !is_taken_back(change, prior);
         let destroys = removes_data(change) && planned.destroy_removed_disks == Known(true);
         let effect = match () {
             () if path.is(Vm::TEMPLATE) && prior.template == Some(true) => Effect::Replace,
@@ -55,7 +56,9 @@ fn removes_data(change: &FieldChange) -> bool {
 
 fn is_taken_back(change: &FieldChange, prior: &Vm) -> bool {
     let is_pending = |key: &Key| matches!(key, Key::Name(slot) if prior.pending.contains(slot));
-    change.is_addition() && change.path().is(Vm::DISKS) && change.path().key().is_some_and(is_pending)
+    change.is_addition()
+        && change.path().is(Vm::DISKS)
+        && change.path().key().is_some_and(is_pending)
 }
 
 fn moves_cloud_init_drive(change: &FieldChange) -> bool {

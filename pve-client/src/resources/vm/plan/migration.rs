@@ -37,14 +37,23 @@ impl Migration<'_, '_> {
 
     async fn bridges(&mut self) {
         for nic in self.base.nics.iter().filter(|nic| !nic.bridge.is_empty()) {
-            let declared = self.planned.nics.iter().find(|it| it.index.known() == nic.index.as_ref());
+            let declared =
+                self.planned.nics.iter().find(|it| it.index.known() == nic.index.as_ref());
             let found = require_bridge(self.api, self.node, &nic.bridge).await;
             match declared {
                 None => drop(report(self.review, Vm::NODE, found)),
                 // A running VM arrives with the NICs that it has.
-                Some(new) if found.is_err() && new.bridge.known() != Some(&nic.bridge) && self.is_live() => {
-                    let why = format!("while it runs on {:?}, which {} lacks", nic.bridge, self.node);
-                    self.refuse(why, "Change the bridge first, or set `started` to false for the move.");
+                Some(new)
+                    if found.is_err()
+                        && new.bridge.known() != Some(&nic.bridge)
+                        && self.is_live() =>
+                {
+                    let why =
+                        format!("while it runs on {:?}, which {} lacks", nic.bridge, self.node);
+                    self.refuse(
+                        why,
+                        "Change the bridge first, or set `started` to false for the move.",
+                    );
                 }
                 Some(_) => {}
             }
@@ -55,8 +64,11 @@ impl Migration<'_, '_> {
         let changes = self.review.changes();
         for Cdrom { slot, iso } in &self.base.cdroms {
             let Some(iso) = iso else { continue };
-            let declared = self.planned.cdroms.iter().find(|cdrom| cdrom.slot.known() == Some(slot));
-            let is_ejected = changes.iter().any(|it| it.path().is_within(Vm::CDROMS.at(slot.as_str())))
+            let declared =
+                self.planned.cdroms.iter().find(|cdrom| cdrom.slot.known() == Some(slot));
+            let is_ejected = changes
+                .iter()
+                .any(|it| it.path().is_within(Vm::CDROMS.at(slot.as_str())))
                 || declared.and_then(|cdrom| cdrom.iso.known()).is_some_and(|other| other != iso);
             if !is_ejected && !self.api.facts.is_shared(&self.base.node, iso.datastore()).await? {
                 let advice = "Eject the image, or use one on a shared datastore.";
@@ -74,11 +86,16 @@ impl Migration<'_, '_> {
         let disks = base.disks.iter().map(|disk| {
             let declared = planned.disks.iter().find(|it| it.slot.known() == Some(&disk.slot));
             let volume = disk.volume_id.as_ref().map_or("", |volume| volume.as_str());
-            let is_linked = is_linked || (!is_clone && volume.contains("base-") && volume.contains("vm-"));
+            let is_linked =
+                is_linked || (!is_clone && volume.contains("base-") && volume.contains("vm-"));
             (disk.datastore.as_ref(), declared.and_then(|it| it.datastore.known()), is_linked)
         });
         let efi_disk = base.efi_disk.iter().map(|disk| {
-            (Some(&disk.datastore), planned.efi_disk.as_ref().and_then(|it| it.datastore.known()), false)
+            (
+                Some(&disk.datastore),
+                planned.efi_disk.as_ref().and_then(|it| it.datastore.known()),
+                false,
+            )
         });
         for (from, to, is_linked) in disks.chain(efi_disk).collect::<Vec<_>>() {
             let Some(from) = self.local(from).await? else { continue };
@@ -93,7 +110,8 @@ impl Migration<'_, '_> {
                 self.require(&from.name).await;
                 continue;
             };
-            let is_copied_there = is_clone && self.api.facts.storage(&base.node, to).await?.is_some_and(|it| it.active);
+            let is_copied_there = is_clone
+                && self.api.facts.storage(&base.node, to).await?.is_some_and(|it| it.active);
             let holds_drive = base.cloud_init_datastore.as_ref() == Some(&from.name);
             if !is_copied_there && (holds_drive || !self.is_live()) {
                 self.require_common_format(&from, to).await?;
@@ -113,7 +131,12 @@ impl Migration<'_, '_> {
                 self.review.set(Vm::CLOUD_INIT_DATASTORE, to.clone());
                 self.review.effect(Vm::CLOUD_INIT_DATASTORE, Effect::Live);
             }
-            None if self.base.disks.iter().all(|disk| disk.datastore.as_ref() != Some(&from.name)) => {
+            None if self
+                .base
+                .disks
+                .iter()
+                .all(|disk| disk.datastore.as_ref() != Some(&from.name)) =>
+            {
                 self.require(&from.name).await;
             }
             _ => {}
@@ -146,7 +169,10 @@ impl Migration<'_, '_> {
                 "with volumes on {:?} ({}), which Proxmox cannot copy to {:?} ({})",
                 from.name, from.kind, to.name, to.kind
             );
-            self.refuse(why, "First move its disks and its cloud-init drive to a shared datastore.");
+            self.refuse(
+                why,
+                "First move its disks and its cloud-init drive to a shared datastore.",
+            );
         }
         Ok(())
     }

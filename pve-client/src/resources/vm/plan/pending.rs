@@ -100,9 +100,13 @@ impl Gap<'_, '_> {
 
     fn lacks_a_drive(&self) -> bool {
         let Self { planned, next, in_effect, .. } = self;
-        let is_waiting = |slot: &String| next.cdrom(slot).is_some() && in_effect.cdrom(slot).is_none();
+        let is_waiting =
+            |slot: &String| next.cdrom(slot).is_some() && in_effect.cdrom(slot).is_none();
         planned.cdroms.iter().filter_map(|cdrom| cdrom.slot.known()).any(is_waiting)
-            || (planned.efi_disk.is_some() && next.efi_disk.is_some() && in_effect.efi_disk.is_none())
-            || (defaults::uses_cloud_init(planned) && next.cloud_init_slot != in_effect.cloud_init_slot)
+            || (planned.efi_disk.is_some()
+                && next.efi_disk.is_some()
+                && in_effect.efi_disk.is_none())
+            || (defaults::uses_cloud_init(planned)
+                && next.cloud_init_slot != in_effect.cloud_init_slot)
     }
 }
