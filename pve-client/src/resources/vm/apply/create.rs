@@ -124,7 +124,12 @@ impl Order {
                     op.checkpoint(&checkpoint).await?;
                     finish(api, op, &task).await
                 }
-                Err(error) => Err(error),
+                Err(error) if is_in_doubt || error.is_uncertain() => Err(error),
+                Err(refusal) => {
+                    // Whatever has this id is not ours, however unfinished it looks.
+                    op.checkpoint(&None::<Checkpoint>).await?;
+                    Err(refusal)
+                }
             };
             let error = match outcome {
                 Ok(()) => return Ok(Found::at(api.client().vm(&self.node, vmid)).await?),
