@@ -99,6 +99,30 @@ impl Cluster {
         self.delete_option(vmid, "lock")
     }
 
+    /// Takes a snapshot of a VM's disks, which shows as `parent` in its config.
+    ///
+    /// The VM then cannot become a template, nor those disks be deleted or moved with `delete`.
+    /// Local ones cannot migrate while it runs, nor from LVM at all. Raw files and thick LVM volumes
+    /// take no snapshot.
+    pub fn add_snapshot(&self, vmid: u32, name: &str) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| {
+            formats::CONFIG_ID
+                .check("snapname", name)
+                .map_err(|why| ApiError::parameter("snapname", why))?;
+            state.add_snapshot(node, vmid, name)
+        })
+    }
+
+    /// Deletes all of a VM's snapshots.
+    pub fn delete_snapshots(&self, vmid: u32) -> Result<(), Error> {
+        self.change_vm(vmid, |state, node| {
+            let guest = state.guests.on_mut(node, vmid)?;
+            guest.snapshotted.clear();
+            guest.options.remove("parent");
+            Ok(())
+        })
+    }
+
     /// Puts a VM under HA, or takes it out.
     ///
     /// Start, stop, shutdown and migrate then answer with `hastart`, `hastop` and `hamigrate` tasks

@@ -5,7 +5,7 @@ use super::route::{Call, Reply, Route, VM, route, task};
 use crate::pve::model::State;
 use crate::pve::model::ha::HaRequest;
 use crate::pve::wire::devices::MACHINE;
-use crate::pve::wire::error::{Result, fail};
+use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::formats::{CIDR, NODE, STORAGE_PAIR};
 use crate::pve::wire::schema::Kind::{List, OneOf, Properties, Text};
 use crate::pve::wire::schema::{Field, at_least, flag, optional};
@@ -102,6 +102,12 @@ fn start(call: &Call, state: &mut State) -> Result<Reply> {
 
 fn stop(call: &Call, state: &mut State) -> Result<Reply> {
     if state.ha.manages(call.vmid()) {
+        if call.params.flag("overrule-shutdown") {
+            return Err(ApiError::parameter(
+                "overrule-shutdown",
+                "Not applicable for HA resources.",
+            ));
+        }
         return hand_over(call.vmid(), HaRequest::Stop);
     }
     power_task("qmstop", call, false, State::stop)

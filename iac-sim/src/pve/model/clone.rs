@@ -107,7 +107,7 @@ impl State {
         self.guests.on_mut(node, *new_id)?.options.clear();
         for (name, value) in &source.options {
             let value = match family(name) {
-                "unused" | "template" | "lock" => continue,
+                "unused" | "template" | "lock" | "parent" => continue,
                 "net" => self.stored_nic(value, false),
                 "vmgenid" if value != "0" => new_uuid(),
                 _ if is_drive(name) => {

@@ -111,12 +111,32 @@ impl State {
         if drive.is_plain_cdrom() || self.storage.owner(&drive.file) != Some(vmid) {
             return Ok(());
         }
+        if destroy && self.guests.on(node, vmid)?.snapshotted.contains(&drive.file) {
+            fail!("unable to delete '{}' - volume is still in use (snapshot?)", drive.file);
+        }
         if destroy || drive.is_cloud_init() {
             self.free_volume(node, &drive.file)
         } else {
             self.guests.on_mut(node, vmid)?.add_unused(&drive.file);
             Ok(())
         }
+    }
+
+    pub fn add_snapshot(&mut self, node: &str, vmid: u32, name: &str) -> Result<()> {
+        let mut disks = self.guests.on(node, vmid)?.drives();
+        disks.retain(|drive| drive.storage().is_some() && !drive.is_cdrom());
+        for disk in &disks {
+            let volume = self.storage.parse(&disk.file)?;
+            let kind = self.storage.datastore(&volume.storage)?.kind.as_str();
+            if volume.format != "qcow2" && !matches!(kind, "lvmthin" | "zfspool" | "rbd" | "btrfs")
+            {
+                fail!("snapshot feature is not available");
+            }
+        }
+        let guest = self.guests.on_mut(node, vmid)?;
+        guest.snapshotted.extend(disks.into_iter().map(|disk| disk.file));
+        guest.set("parent", name);
+        Ok(())
     }
 
     pub fn free_volume(&mut self, node: &str, volid: &str) -> Result<()> {
@@ -169,6 +189,9 @@ impl State {
             && order.format.as_ref().is_none_or(|format| *format == source.format)
         {
             fail!("you can't move to the same storage with same format");
+        }
+        if order.delete_source && guest.snapshotted.contains(&drive.file) {
+            fail!("you can't move a disk with snapshots and delete the source");
         }
         self.storage.datastore_on(node, &order.storage)?;
         self.storage.check_takes_disks(&order.storage)?;

@@ -1,6 +1,6 @@
 //! One VM: its config file and its process.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use aws_lc_rs::digest;
@@ -23,6 +23,8 @@ pub struct Guest {
     pub pending_deletes: BTreeMap<String, bool>,
     /// The settings with which the cloud-init drive was last built.
     pub cloud_init_drive: Options,
+    /// The volumes that snapshots refer to. The latest snapshot's name is the option `parent`.
+    pub snapshotted: BTreeSet<String>,
     pub process: Option<Process>,
     pub starts: u32,
     pub reboots: u32,

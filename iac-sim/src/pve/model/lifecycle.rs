@@ -53,6 +53,9 @@ impl State {
     pub fn check_template(&self, node: &str, vmid: u32) -> Result<()> {
         let guest = self.guests.on(node, vmid)?;
         guest.check_unlocked()?;
+        if guest.get("parent").is_some() {
+            fail!("unable to create template, because VM contains snapshots");
+        }
         if guest.is_template() {
             fail!("you can't convert a template to a template");
         }

@@ -2,6 +2,7 @@
 
 use super::State;
 use super::drive::Drive;
+use super::storage::VolumeName;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::options::is_drive;
 use crate::pve::wire::schema::split_list;
@@ -66,16 +67,36 @@ impl State {
         for drive in self.local_drives(order)? {
             let volid = &drive.file;
             let is_attached_disk = is_drive(&drive.slot) && !drive.is_cloud_init();
+            let (volume, snapshotted) =
+                (self.storage.parse(volid)?, guest.snapshotted.contains(volid));
+            let keeps_snapshots = volume.format == "qcow2"
+                || matches!(&*self.storage.datastore(&volume.storage)?.kind, "zfspool" | "btrfs");
             let why = match () {
                 () if drive.is_plain_cdrom() => "local cdrom image",
                 () if volid.contains("base-") && volid.contains("/vm-") => {
                     "it's a clone of a template's disk"
                 }
                 () if self.storage.owner(volid) != Some(order.vmid) => "owned by other VM",
+                () if snapshotted && guest.is_running() => {
+                    "online storage migration not possible if non-replicated snapshot exists"
+                }
+                () if snapshotted && !keeps_snapshots => "non-migratable snapshot exists",
                 () if is_attached_disk && guest.is_running() && !order.with_local_disks => {
                     "can't live migrate attached local disks without with-local-disks option"
                 }
-                () => continue,
+                // QEMU mirrors these, into any format. The rest are copied by the storage layer.
+                () if is_attached_disk && guest.is_running() && drive.slot != "tpmstate0" => {
+                    continue;
+                }
+                () => {
+                    let target = order.destination(&volume.storage);
+                    if let Err(why) = self.check_transfer(&volume, target, snapshotted) {
+                        obstacles.push(format!(
+                            "storage migration for '{volid}' to storage '{target}' failed - {why}"
+                        ));
+                    }
+                    continue;
+                }
             };
             obstacles.push(format!("can't migrate local disk '{volid}': {why}"));
         }
@@ -85,6 +106,21 @@ impl State {
             obstacles.extend(missing.map(|error| format!("[{}] {error}", order.to)));
         }
         Ok(obstacles)
+    }
+
+    /// An offline copy converts nothing, so both ends must speak the same stream format.
+    fn check_transfer(&self, volume: &VolumeName, target: &str, snapshotted: bool) -> Result<()> {
+        let (from, to) =
+            (&self.storage.datastore(&volume.storage)?.kind, self.storage.datastore(target)?);
+        if volume.format != "raw" && !to.is_file_based() {
+            fail!("unsupported format '{}' for storage type {}", volume.format, to.kind);
+        }
+        let own_stream =
+            from == "zfspool" || (from == "btrfs" && snapshotted && volume.format == "raw");
+        if *from != to.kind && (own_stream || to.kind == "zfspool") {
+            fail!("cannot migrate from storage type '{from}' to '{}'", to.kind);
+        }
+        Ok(())
     }
 
     pub fn migrate(&mut self, order: &Migration) -> Result<()> {
@@ -101,6 +137,9 @@ impl State {
             let copy = self.copy_disk((from, to), *vmid, &source, storage, None)?;
             self.storage.free(from, &source.file);
             let guest = self.guests.on_mut(from, *vmid)?;
+            if guest.snapshotted.remove(&source.file) {
+                guest.snapshotted.insert(copy.file.clone());
+            }
             let values = guest.options.iter_mut().chain(&mut guest.pending);
             for (_, value) in
                 values.filter(|(name, _)| is_drive(name) || name.starts_with("unused"))

@@ -63,6 +63,8 @@ fn a_failed_start_shows_only_in_the_state_and_destroying_needs_purge() {
         json!(["stopped", {"managed": 1, "state": "error"}])
     );
 
+    let overrule = pve.on_vm("POST", "status/stop", "overrule-shutdown=1");
+    assert_eq!(overrule.complaint("overrule-shutdown"), "Not applicable for HA resources.");
     assert!(pve.call("DELETE", VM, "").line().ends_with("purge parameter not set."));
     assert_eq!(pve.run("DELETE", VM, "purge=1"), "OK");
     assert_eq!(pve.get("/cluster/ha/resources"), json!([]));

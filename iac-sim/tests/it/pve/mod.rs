@@ -8,6 +8,7 @@ mod ha;
 mod lifecycle;
 mod locks;
 mod login;
+mod migration;
 mod requests;
 mod updates;
 mod with_plugins;
