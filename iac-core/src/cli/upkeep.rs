@@ -4,8 +4,8 @@ use super::Session;
 use super::arguments::Upkeep;
 use crate::{Encryption, Error, Result};
 
-const OLD_COPIES: &str = "Earlier copies stay as they were: saved plans, errored.tfstate, and \
-                          the versions that a server or a repository keeps.";
+const OLD_COPIES: &str = "Earlier copies stay as they were: saved plans, errored.tfstate, a store \
+                          that was migrated from, and the versions that a server keeps.";
 
 pub(super) async fn run(session: &Session, what: Upkeep) -> Result<()> {
     let key = || {
@@ -24,12 +24,14 @@ pub(super) async fn run(session: &Session, what: Upkeep) -> Result<()> {
             key()?;
             let old = Encryption::from_variables("IAC_OLD_PASSPHRASE", "IAC_OLD_ENCRYPTION_KEY")?;
             let engine = session.state_engine().await?;
-            engine.rekey(old.as_ref()).await.map_err(|error| match error.lock_holder() {
-                Some(_) => error,
-                None => error.with_detail(
-                    "To change a passphrase or key, give the present one as IAC_OLD_PASSPHRASE \
+            engine.rekey(old.as_ref()).await.map_err(|error| {
+                match old.is_some() || error.lock_holder().is_some() {
+                    true => error,
+                    false => error.with_detail(
+                        "To change a passphrase or key, give the present one as IAC_OLD_PASSPHRASE \
                      or IAC_OLD_ENCRYPTION_KEY.",
-                ),
+                    ),
+                }
             })?;
             format!("The state is encrypted.\n{OLD_COPIES}\n")
         }

@@ -30,10 +30,16 @@ impl Engine {
     /// failure, call it again in the same way.
     pub async fn rekey(&self, previous: Option<&Encryption>) -> Result<()> {
         let open = |store: &dyn Store, stored: &_| {
-            let done = State::open(store, stored, self.access());
-            done.or_else(|error| {
-                let state = State::open(store, stored, Access::Exactly(previous));
-                if previous.is_some() { state } else { state.map_err(|_| error) }
+            // An earlier attempt may have got this far.
+            State::open(store, stored, self.access()).or_else(|error| {
+                match (State::open(store, stored, Access::IfNeeded(previous)), previous) {
+                    (Ok(state), Some(_)) if !state.is_encrypted() => {
+                        Err(format!("the state in {store} is in clear, so it has no old key")
+                            .into())
+                    }
+                    (Err(_), None) => Err(error),
+                    (state, _) => state,
+                }
             })
         };
         // A store backs up what it held when the lock was taken. The second round replaces that.

@@ -1,7 +1,7 @@
 //! Encrypted state: what it hides, what it refuses, and the ways in, across and out.
 
 use iac_core::prelude::*;
-use iac_core::store::{Store, Stored};
+use iac_core::store::{LocalStore, Store, Stored};
 use iac_core::{Encryption, Engine};
 
 use crate::harness::*;
@@ -42,6 +42,22 @@ async fn the_snapshot_and_the_journal_show_no_address() {
     assert_eq!(site.cloud.changes(), ["resume db"]);
 }
 
+#[tokio::test]
+async fn the_recovery_file_is_encrypted_too() {
+    let (site, folder) = (Site::new(), tempfile::tempdir().unwrap());
+    let file = folder.path().join("errored.tfstate");
+    let engine = site.engine(only(server("web"))).encryption(key(1)).recovery_file(&file);
+    let locked = engine.lock("apply").await.unwrap();
+    let plan = locked.plan().await.unwrap();
+    let contention = engine.plan().await.unwrap_err();
+    engine.force_unlock(&contention.lock_holder().unwrap().id).await.unwrap();
+    assert_has(locked.apply(plan).await.unwrap_err(), &["the lock is lost", "errored.tfstate"]);
+
+    let rescued = site.engine(nothing).store(LocalStore::new(&file));
+    assert_has(rescued.state().await.unwrap_err(), &["it is encrypted"]);
+    assert!(rescued.encryption(key(1)).state().await.unwrap().serial() > 0);
+}
+
 #[tokio::test(start_paused = true)]
 async fn a_wrong_or_missing_key_is_named_and_changes_nothing() {
     let passphrase = |text| Some(Encryption::passphrase(text));
@@ -58,7 +74,7 @@ async fn a_wrong_or_missing_key_is_named_and_changes_nothing() {
         let (before, engine) = (site.stored().await, under(&site, &used, nothing));
         assert_has(site.run(&engine).await.unwrap_err(), &[message]);
         assert_has(engine.remove_from_state(&["cloud_server.web"]).await.unwrap_err(), &[message]);
-        assert!(engine.rekey(Some(&key(9))).await.is_err());
+        assert_has(engine.rekey(Some(&key(9))).await.unwrap_err(), &["key"]);
         assert_eq!(site.stored().await, before);
     }
 }

@@ -56,6 +56,9 @@ fn main() -> ExitCode {
             Program::new(stack).backend(StoreConfig::new("local").set("path", path)).run()
         }
         (_, Ok(path)) => Program::new(stack).store(LocalStore::new(path)).run(),
+        _ if std::env::var("TEST_KEY").is_ok() => {
+            Program::new(stack).encryption(iac_core::Encryption::key([0xab; 32])).run()
+        }
         _ => iac_core::cli::run(stack),
     }
 }

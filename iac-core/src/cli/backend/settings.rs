@@ -26,26 +26,32 @@ const LISTS: [&str; 4] = [
 ];
 
 /// The text settings that say where or how, and not who. Any other is taken for a credential.
-const PLAIN: [&str; 21] = [
+const PLAIN: &[&str] = &[
     TYPE,
     "address",
+    "blob_endpoint",
     "bucket",
+    "client_ca_certificate_pem",
     "container_name",
-    "encrypt",
+    "custom_ca_bundle",
     "endpoint",
-    "force_path_style",
     "index_name",
     "key",
+    "kms_key_id",
     "lock_address",
     "lock_method",
+    "max_retries",
     "path",
     "prefix",
+    "profile",
     "region",
     "schema_name",
     "storage_account_name",
+    "storage_custom_endpoint",
     "table_name",
     "unlock_address",
     "unlock_method",
+    "update_method",
     "workspace_dir",
     "workspace_key_prefix",
 ];
@@ -55,6 +61,7 @@ pub(super) fn is_plain(name: &str, value: &Json) -> bool {
     let is_listed = PLAIN.contains(&name) || PLAIN_PREFIXES.iter().any(|p| name.starts_with(p));
     match value {
         Json::Null | Json::Bool(_) => true,
+        Json::String(flag) if flag == "true" || flag == "false" => true,
         // A URL may hold a password or a token.
         Json::String(text) => is_listed && !text.contains(['@', '?']),
         _ => is_listed,

@@ -7,6 +7,8 @@ mod init;
 mod locks;
 #[cfg(target_os = "linux")]
 mod opentofu;
+#[cfg(unix)]
+mod remote;
 mod saved_plans;
 mod secrets;
 #[cfg(unix)]

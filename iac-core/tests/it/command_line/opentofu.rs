@@ -33,6 +33,27 @@ fn tofu_reads_our_state_and_we_read_it_back() {
 
 #[test]
 #[ignore = "needs tofu"]
+fn tofu_refuses_an_encrypted_state_instead_of_reading_it_as_empty() {
+    let project = Project::new().with("IAC_PASSPHRASE", "open sesame");
+    project.ok("apply -auto-approve");
+    let ran = finish(tofu(&project, "state list -no-color").spawn().unwrap());
+    assert_has(ran.err, &["Unsupported state file format"]);
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn tofu_and_we_share_workspaces_and_their_selection() {
+    let project = Project::new();
+    let run = |words| finish(tofu(&project, words).spawn().unwrap()).out;
+    run("workspace new stg");
+    project.ok("apply -auto-approve");
+    assert_has(run("output -no-color"), &["workspace = \"stg\""]);
+    project.ok("workspace new prod");
+    assert_has(run("workspace list -no-color"), &[&project.ok("workspace list"), "* prod"]);
+}
+
+#[test]
+#[ignore = "needs tofu"]
 fn our_lock_and_tofus_exclude_each_other() {
     let project = Project::new();
     let mut ours = project.held_apply();

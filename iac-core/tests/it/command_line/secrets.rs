@@ -125,3 +125,11 @@ fn state_is_encrypted_rotated_and_decrypted_with_no_old_copy_left() {
     project.watched("state decrypt", 0);
     assert_has(project.with("IAC_ENCRYPTION_KEY", "").ok("plan"), &["No changes."]);
 }
+
+#[test]
+fn a_key_in_the_code_wins_over_the_environment() {
+    let mut project = Project::new().with("TEST_KEY", "1").with("IAC_PASSPHRASE", "unused");
+    project.ok("apply -auto-approve");
+    project.environment = vec![("IAC_ENCRYPTION_KEY", "ab".repeat(32))];
+    assert_has(project.ok("plan"), &["No changes."]);
+}

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use super::{Project, Running};
 use crate::harness::assert_has;
 
-fn send(signal: &str, running: &Running) {
+pub(super) fn send(signal: &str, running: &Running) {
     let script = format!("kill -{signal} {}", running.child.id());
     assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
