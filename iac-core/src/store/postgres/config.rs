@@ -81,8 +81,12 @@ impl PostgresConfig {
 
     fn database(&self) -> Result<Database> {
         // So that a server that is gone is noticed in minutes, and not in hours.
-        let usual =
-            [("host", "localhost"), ("keepalives_idle", "60"), ("keepalives_interval", "10")];
+        let usual = [
+            ("host", "localhost"),
+            ("keepalives_idle", "60"),
+            ("keepalives_interval", "10"),
+            ("tcp_user_timeout", "120"),
+        ];
         let mut all: Parameters = usual.map(|(name, value)| (name.into(), value.into())).into();
         all.extend(self.defaults.expose().clone());
         all.extend(parameters::parse(self.connection.expose())?);

@@ -3,7 +3,7 @@
 use iac_core::store::conformance::Suite;
 use serde_json::{Value as Json, json};
 
-use super::{fresh_name, given};
+use super::{fresh_name, given, processes};
 use crate::harness::assert_has;
 use crate::stores::opentofu::{Tofu, free_each_others_lock, share_workspaces, take_turns};
 use crate::stores::{MARKER, assert_discreet, config, lock_error, open, scenarios};
@@ -76,4 +76,10 @@ async fn opentofu_shares_it() {
     free_each_others_lock(&tofu, &store).await;
     take_turns(&tofu, &store).await;
     share_workspaces(&tofu, &store).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs MinIO"]
+async fn processes_migrate_race_and_die() {
+    processes::migrate_race_and_die("s3", &settings()).await;
 }

@@ -2,6 +2,7 @@
 
 mod minio;
 mod postgres;
+mod processes;
 
 fn given(name: &str) -> String {
     let name = format!("IAC_TEST_{name}");

@@ -5,7 +5,7 @@ use iac_core::store::{LockInfo, PostgresConfig};
 use serde_json::{Value as Json, json};
 use tokio_postgres::{Client, NoTls};
 
-use super::{fresh_name, given};
+use super::{fresh_name, given, processes};
 use crate::harness::assert_has;
 use crate::stores::opentofu::{Tofu, share_workspaces, take_turns};
 use crate::stores::{MARKER, assert_discreet, config, hold, lock_error, open, scenarios, state};
@@ -168,4 +168,10 @@ async fn opentofu_is_kept_out_of_a_row_that_we_are_creating_in_our_table() {
     tofu.ok("plan");
     tofu.ok("workspace select new");
     assert_has(tofu.error("plan"), &["already locked"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs PostgreSQL"]
+async fn processes_migrate_race_and_die() {
+    processes::migrate_race_and_die("pg", &Database::new().await.settings).await;
 }
