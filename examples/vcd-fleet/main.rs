@@ -98,8 +98,7 @@ fn machines(s: &Scope, vars: &Vars) -> Result<IndexMap<String, Machine>> {
         Some(path) if path.is_dir() => Inventory::folder(path).load()?,
         Some(path) => Inventory::table(path, "name").load()?,
     };
-    loaded.warnings.into_iter().for_each(|warning| s.warn(warning));
-    Ok(loaded.value)
+    Ok(loaded.report_to(s))
 }
 
 fn main() -> ExitCode {

@@ -23,3 +23,8 @@ pub use traits::{Connection, DataSource, Provider, Resource, Types};
 
 pub use crate::schema::{Attribute, Schema};
 pub use crate::value::FromText;
+
+/// Whether `text` is what a backend gets in place of a stored secret. It must never be sent.
+pub fn is_digest(text: &str) -> bool {
+    text.starts_with(crate::data::DIGEST_PREFIX)
+}

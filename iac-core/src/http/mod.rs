@@ -34,6 +34,7 @@
 //! loopback addresses.
 
 mod client;
+mod environment;
 mod error;
 mod log;
 mod options;
@@ -42,8 +43,10 @@ mod redact;
 mod request;
 mod response;
 mod retry;
+mod trust;
 
 pub use client::Client;
+pub use environment::Environment;
 pub use error::Error;
 pub use log::RequestLog;
 pub use options::Options;
@@ -51,3 +54,4 @@ pub use poll::poll;
 pub use request::{Method, Request};
 pub use response::Response;
 pub use retry::{Backoff, Retry, Verdict};
+pub use trust::{Trust, parse_endpoint};

@@ -4,11 +4,24 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use iac_core::Secret;
-use iac_core::http::{Options, RequestLog, Retry};
+use iac_core::http::{Environment, Options, RequestLog, Retry, Trust, parse_endpoint};
 use url::Url;
 
 use super::auth::Credentials;
 use super::{Error, Result};
+
+const VARIABLES: [&str; 10] = [
+    "PROXMOX_VE_ENDPOINT",
+    "PROXMOX_VE_API_TOKEN",
+    "PROXMOX_VE_AUTH_TICKET",
+    "PROXMOX_VE_CSRF_PREVENTION_TOKEN",
+    "PROXMOX_VE_USERNAME",
+    "PROXMOX_VE_PASSWORD",
+    "PROXMOX_VE_OTP",
+    "PROXMOX_VE_INSECURE",
+    "PROXMOX_VE_MIN_TLS",
+    "PROXMOX_VE_CA_FILE",
+];
 
 const CERTIFICATE_ADVICE: &str = "Copy /etc/pve/pve-root-ca.pem from a node and name it with \
     `ca_file` or PROXMOX_VE_CA_FILE, and use a host name or address that the certificate lists. \
@@ -31,76 +44,35 @@ pub struct Config {
     endpoint: Option<Secret>,
     credentials: Option<Credentials>,
     otp: Option<Secret>,
-    ca: Option<Ca>,
-    insecure: Option<bool>,
+    trust: Trust,
     timeout: Option<Duration>,
     pub(super) retry: Retry,
     log: Option<RequestLog>,
-    variables: Variables,
+    environment: Environment,
 }
 
-#[derive(Clone, Debug)]
-enum Ca {
-    Pem(Vec<u8>),
-    File(PathBuf),
-}
-
-/// The environment as it was when the config was made, by name without the prefix.
-#[derive(Clone, Debug, Default)]
-struct Variables(Vec<(&'static str, Secret)>);
-
-impl Variables {
-    const NAMES: [&str; 10] = [
-        "ENDPOINT",
-        "API_TOKEN",
-        "AUTH_TICKET",
-        "CSRF_PREVENTION_TOKEN",
-        "USERNAME",
-        "PASSWORD",
-        "OTP",
-        "INSECURE",
-        "MIN_TLS",
-        "CA_FILE",
-    ];
-
-    fn read(lookup: &dyn Fn(&str) -> Option<String>) -> Self {
-        let find = |name: &'static str| {
-            let values = ["PROXMOX_VE", "PM_VE"].map(|prefix| lookup(&format!("{prefix}_{name}")));
-            let value = values.into_iter().flatten().find(|value| !value.is_empty())?;
-            Some((name, Secret::new(value)))
-        };
-        Self(Self::NAMES.into_iter().filter_map(find).collect())
+fn credentials_in(environment: &Environment) -> Result<Credentials> {
+    let secret = |name| environment.secret(&format!("PROXMOX_VE_{name}"));
+    if let Some(token) = secret("API_TOKEN") {
+        return Ok(Credentials::Token(token));
     }
-
-    fn secret(&self, name: &str) -> Option<Secret> {
-        self.0.iter().find(|(found, _)| *found == name).map(|(_, value)| value.clone())
-    }
-
-    fn text(&self, name: &str) -> Option<String> {
-        self.secret(name).map(|value| value.expose().trim().to_owned())
-    }
-
-    fn credentials(&self) -> Result<Credentials> {
-        if let Some(token) = self.secret("API_TOKEN") {
-            return Ok(Credentials::Token(token));
+    let ticket = (secret("AUTH_TICKET"), secret("CSRF_PREVENTION_TOKEN"));
+    let login = (environment.text("PROXMOX_VE_USERNAME"), secret("PASSWORD"));
+    let (set, missing) = match (ticket, login) {
+        ((Some(ticket), Some(csrf)), _) => return Ok(Credentials::Ticket { ticket, csrf }),
+        (_, (Some(user), Some(password))) => return Ok(Credentials::Login { user, password }),
+        (_, (Some(_), None)) => ("USERNAME", "PASSWORD"),
+        (_, (None, Some(_))) => ("PASSWORD", "USERNAME"),
+        ((Some(_), None), _) => ("AUTH_TICKET", "CSRF_PREVENTION_TOKEN"),
+        ((None, Some(_)), _) => ("CSRF_PREVENTION_TOKEN", "AUTH_TICKET"),
+        _ => {
+            return Err(Error::invalid("no Proxmox credentials are set").with_detail(
+                "Set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD, \
+                 for `from_env` to read. In code, use `api_token` or `login`.",
+            ));
         }
-        let ticket = (self.secret("AUTH_TICKET"), self.secret("CSRF_PREVENTION_TOKEN"));
-        let (set, missing) = match (ticket, (self.text("USERNAME"), self.secret("PASSWORD"))) {
-            ((Some(ticket), Some(csrf)), _) => return Ok(Credentials::Ticket { ticket, csrf }),
-            (_, (Some(user), Some(password))) => return Ok(Credentials::Login { user, password }),
-            (_, (Some(_), None)) => ("USERNAME", "PASSWORD"),
-            (_, (None, Some(_))) => ("PASSWORD", "USERNAME"),
-            ((Some(_), None), _) => ("AUTH_TICKET", "CSRF_PREVENTION_TOKEN"),
-            ((None, Some(_)), _) => ("CSRF_PREVENTION_TOKEN", "AUTH_TICKET"),
-            _ => {
-                return Err(Error::invalid("no Proxmox credentials are set").with_detail(
-                    "Set PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD, \
-                     for `from_env` to read. In code, use `api_token` or `login`.",
-                ));
-            }
-        };
-        Err(Error::invalid(format!("PROXMOX_VE_{set} is set, but PROXMOX_VE_{missing} is not")))
-    }
+    };
+    Err(Error::invalid(format!("PROXMOX_VE_{set} is set, but PROXMOX_VE_{missing} is not")))
 }
 
 impl Config {
@@ -129,7 +101,11 @@ impl Config {
 
     /// Like [`from_env`](Self::from_env), with variables from `lookup`.
     pub fn from_lookup(lookup: impl Fn(&str) -> Option<String>) -> Self {
-        Self { variables: Variables::read(&lookup), ..Self::default() }
+        let under_either_prefix = |name: &str| {
+            let value = lookup(name).filter(|value| !value.is_empty());
+            value.or_else(|| lookup(&name.replace("PROXMOX_VE_", "PM_VE_")))
+        };
+        Self { environment: Environment::read(&VARIABLES, under_either_prefix), ..Self::default() }
     }
 
     /// The address of any node, such as `https://pve.example.com:8006`.
@@ -165,21 +141,18 @@ impl Config {
     }
 
     /// Trusts a private CA, given as PEM text.
-    pub fn ca_pem(mut self, pem: impl Into<Vec<u8>>) -> Self {
-        self.ca = Some(Ca::Pem(pem.into()));
-        self
+    pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
+        Self { trust: self.trust.ca_pem(pem), ..self }
     }
 
     /// Trusts the private CA in a PEM file, such as a copy of `/etc/pve/pve-root-ca.pem`.
-    pub fn ca_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.ca = Some(Ca::File(path.into()));
-        self
+    pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { trust: self.trust.ca_file(path), ..self }
     }
 
     /// Accepts any certificate. Anyone on the network path can then read the credentials.
-    pub fn insecure(mut self, insecure: bool) -> Self {
-        self.insecure = Some(insecure);
-        self
+    pub fn insecure(self, insecure: bool) -> Self {
+        Self { trust: self.trust.insecure(insecure), ..self }
     }
 
     /// How long one attempt at a request may take. The default is a minute.
@@ -202,9 +175,10 @@ impl Config {
 
     /// The URL that ends in `/api2/json`.
     pub(super) fn base_url(&self) -> Result<Url> {
-        let endpoint = self.endpoint.clone().or_else(|| self.variables.secret("ENDPOINT"));
+        let endpoint =
+            self.endpoint.clone().or_else(|| self.environment.secret("PROXMOX_VE_ENDPOINT"));
         let parsed = match endpoint {
-            Some(endpoint) => base_url(endpoint.expose().trim()),
+            Some(endpoint) => base_url(endpoint.expose()),
             None => Err("is not set".to_owned()),
         };
         parsed.map_err(|problem| {
@@ -216,39 +190,26 @@ impl Config {
     }
 
     pub(super) fn credentials(&self) -> Result<Credentials> {
-        self.credentials.clone().map_or_else(|| self.variables.credentials(), Ok)?.checked()
+        self.credentials.clone().map_or_else(|| credentials_in(&self.environment), Ok)?.checked()
     }
 
     pub(super) fn second_factor(&self) -> Option<Secret> {
-        self.otp.clone().or_else(|| self.variables.secret("OTP"))
+        self.otp.clone().or_else(|| self.environment.secret("PROXMOX_VE_OTP"))
     }
 
     pub(super) fn http_options(&self) -> Result<Options> {
-        let insecure = match (self.insecure, &self.ca, self.variables.text("INSECURE")) {
-            (Some(insecure), _, _) => insecure,
-            (None, None, Some(text)) => text == "1" || text.eq_ignore_ascii_case("true"),
-            _ => false,
-        };
-        let require_tls13 = match self.variables.text("MIN_TLS").as_deref() {
+        let require_tls13 = match self.environment.text("PROXMOX_VE_MIN_TLS").as_deref() {
             None | Some("1.0" | "1.1" | "1.2") => false,
             Some("1.3") => true,
             Some(_) => return Err(Error::invalid("PROXMOX_VE_MIN_TLS must be 1.2 or 1.3")),
         };
-        let mut options = Options::new()
-            .insecure(insecure)
+        let trusted =
+            self.trust.options(&self.environment, "PROXMOX_VE_CA_FILE", "PROXMOX_VE_INSECURE");
+        let mut options = trusted
+            .map_err(Error::of_setup)?
             .require_tls13(require_tls13)
             .certificate_advice(CERTIFICATE_ADVICE)
             .retry(self.retry);
-        let ca_from_env = || self.variables.text("CA_FILE").map(|path| Ca::File(path.into()));
-        match self.ca.clone().or_else(ca_from_env) {
-            Some(Ca::Pem(pem)) => options = options.ca_pem(pem),
-            Some(Ca::File(path)) => {
-                options = options.ca_pem(std::fs::read(&path).map_err(|error| {
-                    Error::invalid(format!("cannot read the CA file {}: {error}", path.display()))
-                })?);
-            }
-            None => {}
-        }
         if let Some(timeout) = self.timeout {
             options = options.timeout(timeout);
         }
@@ -260,18 +221,10 @@ impl Config {
 }
 
 fn base_url(endpoint: &str) -> Result<Url, String> {
-    if !endpoint.to_ascii_lowercase().starts_with("https://") {
-        return Err("must start with https://".to_owned());
-    }
-    let mut url = Url::parse(endpoint).map_err(|error| format!("is not a URL: {error}"))?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err("must not hold a user name or password".to_owned());
-    }
+    let mut url = parse_endpoint(endpoint)?;
     if url.query().is_some() {
         return Err("must not have a query".to_owned());
     }
-    // An address copied from the web interface has one.
-    url.set_fragment(None);
     let path = url.path().trim_end_matches('/');
     let prefix = path.strip_suffix("/api2/json").or(path.strip_suffix("/api2")).unwrap_or(path);
     url.set_path(&format!("{prefix}/api2/json"));

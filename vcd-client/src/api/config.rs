@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use iac_core::Secret;
-use iac_core::http::{Options, RequestLog, Retry};
+use iac_core::http::{Environment, Options, RequestLog, Retry, Trust, parse_endpoint};
 use url::Url;
 
 use super::auth::Credentials;
@@ -54,22 +54,14 @@ pub struct Config {
     user: Option<String>,
     password: Option<Secret>,
     token: Option<Credentials>,
-    ca: Option<Ca>,
-    allow_unverified_ssl: Option<bool>,
+    trust: Trust,
     max_retry_timeout: Option<Duration>,
     timeout: Option<Duration>,
     retry: Retry,
     logging: Option<bool>,
     logging_file: Option<PathBuf>,
     log: Option<RequestLog>,
-    /// The environment as it was when the config was made.
-    variables: Vec<(&'static str, Secret)>,
-}
-
-#[derive(Clone, Debug)]
-enum Ca {
-    Pem(Vec<u8>),
-    File(PathBuf),
+    environment: Environment,
 }
 
 impl Config {
@@ -100,8 +92,7 @@ impl Config {
 
     /// Like [`from_env`](Self::from_env), with variables from `lookup`.
     pub fn from_lookup(lookup: impl Fn(&str) -> Option<String>) -> Self {
-        let find = |name| Some((name, lookup(name).filter(|value| !value.is_empty())?.into()));
-        Self { variables: VARIABLES.into_iter().filter_map(find).collect(), ..Self::default() }
+        Self { environment: Environment::read(&VARIABLES, lookup), ..Self::default() }
     }
 
     /// The server's address, such as `https://vcd.example.com/api`.
@@ -151,17 +142,17 @@ impl Config {
 
     /// Trusts a private CA, given as PEM text, in place of the system's.
     pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
-        Self { ca: Some(Ca::Pem(pem.into())), ..self }
+        Self { trust: self.trust.ca_pem(pem), ..self }
     }
 
     /// Trusts the private CA in a PEM file, in place of the system's.
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
-        Self { ca: Some(Ca::File(path.into())), ..self }
+        Self { trust: self.trust.ca_file(path), ..self }
     }
 
     /// Accepts any certificate. Anyone on the network path can then read the credentials.
     pub fn allow_unverified_ssl(self, allow: bool) -> Self {
-        Self { allow_unverified_ssl: Some(allow), ..self }
+        Self { trust: self.trust.insecure(allow), ..self }
     }
 
     /// How long to wait for an entity that another task holds. The default is ten minutes.
@@ -194,39 +185,20 @@ impl Config {
         Self { log: Some(log), ..self }
     }
 
-    fn secret(&self, name: &str) -> Option<Secret> {
-        self.variables.iter().find(|(found, _)| *found == name).map(|(_, value)| value.clone())
-    }
-
-    fn text(&self, name: &str) -> Option<String> {
-        self.secret(name).map(|value| value.expose().trim().to_owned())
-    }
-
-    fn flag(&self, name: &str) -> Result<bool> {
-        match self.text(name).map(|text| text.to_ascii_lowercase()).as_deref() {
-            None | Some("false" | "f" | "0") => Ok(false),
-            Some("true" | "t" | "1") => Ok(true),
-            Some(other) => Err(Error::invalid(format!("{name} is {other:?}, not true or false"))),
-        }
-    }
-
-    /// The URL under which `api` and `cloudapi` lie.
     pub(super) fn base_url(&self) -> Result<Url> {
-        let url = self.url.clone().or_else(|| self.secret("VCD_URL"));
-        url.map_or(Err("is not set".to_owned()), |url| base_url(url.expose().trim())).map_err(
-            |problem| {
-                Error::invalid(format!("the Cloud Director URL {problem}")).with_detail(
-                    "Write it as https://vcd.example.com/api, with `url` or in VCD_URL.",
-                )
-            },
-        )
+        let url = self.url.clone().or_else(|| self.environment.secret("VCD_URL"));
+        url.map_or(Err("is not set".to_owned()), |url| base_url(url.expose())).map_err(|problem| {
+            Error::invalid(format!("the Cloud Director URL {problem}"))
+                .with_detail("Write it as https://vcd.example.com/api, with `url` or in VCD_URL.")
+        })
     }
 
     pub(super) fn org_name(&self) -> Result<String> {
-        let org = self.org.clone().or_else(|| self.text("VCD_ORG")).ok_or_else(|| {
-            Error::invalid("no organization is set").with_detail("Use `org`, or set VCD_ORG.")
-        })?;
-        let login_org = self.text("VCD_SYS_ORG").unwrap_or_else(|| org.clone());
+        let org =
+            self.org.clone().or_else(|| self.environment.text("VCD_ORG")).ok_or_else(|| {
+                Error::invalid("no organization is set").with_detail("Use `org`, or set VCD_ORG.")
+            })?;
+        let login_org = self.environment.text("VCD_SYS_ORG").unwrap_or_else(|| org.clone());
         // A system administrator's queries list nothing, which would read as "everything is gone".
         if login_org.eq_ignore_ascii_case("system") || !login_org.eq_ignore_ascii_case(&org) {
             return Err(Error::invalid(format!("a login to {login_org:?} is not supported"))
@@ -236,7 +208,7 @@ impl Config {
     }
 
     pub(crate) fn vdc_name(&self) -> Option<String> {
-        self.vdc.clone().or_else(|| self.text("VCD_VDC"))
+        self.vdc.clone().or_else(|| self.environment.text("VCD_VDC"))
     }
 
     pub(super) fn credentials(&self) -> Result<Credentials> {
@@ -246,17 +218,17 @@ impl Config {
         if self.user.is_some() || self.password.is_some() {
             return self.login();
         }
-        let file = |name| self.text(name).map(PathBuf::from);
+        let file = |name| self.environment.text(name).map(PathBuf::from);
         let tokens = [
             (
                 "service_account_token_file",
                 file("VCD_SA_TOKEN_FILE").map(Credentials::ServiceAccount),
             ),
             ("api_token_file", file("VCD_API_TOKEN_FILE").map(Credentials::ApiTokenFile)),
-            ("api_token", self.secret("VCD_API_TOKEN").map(Credentials::ApiToken)),
-            ("token", self.secret("VCD_TOKEN").map(Credentials::Bearer)),
+            ("api_token", self.environment.secret("VCD_API_TOKEN").map(Credentials::ApiToken)),
+            ("token", self.environment.secret("VCD_TOKEN").map(Credentials::Bearer)),
         ];
-        let Some(chosen) = self.text("VCD_AUTH_TYPE") else {
+        let Some(chosen) = self.environment.text("VCD_AUTH_TYPE") else {
             return tokens
                 .into_iter()
                 .find_map(|(_, token)| token)
@@ -276,13 +248,17 @@ impl Config {
     }
 
     fn login(&self) -> Result<Credentials> {
-        let user = self.user.clone().or_else(|| self.text("VCD_USER"));
-        let problem = match (user, self.password.clone().or_else(|| self.secret("VCD_PASSWORD"))) {
-            (Some(user), Some(password)) => return Ok(Credentials::Password { user, password }),
-            (Some(_), None) => "a Cloud Director user is set, but no password",
-            (None, Some(_)) => "a Cloud Director password is set, but no user",
-            (None, None) => "no Cloud Director credentials are set",
-        };
+        let user = self.user.clone().or_else(|| self.environment.text("VCD_USER"));
+        let problem =
+            match (user, self.password.clone().or_else(|| self.environment.secret("VCD_PASSWORD")))
+            {
+                (Some(user), Some(password)) => {
+                    return Ok(Credentials::Password { user, password });
+                }
+                (Some(_), None) => "a Cloud Director user is set, but no password",
+                (None, Some(_)) => "a Cloud Director password is set, but no user",
+                (None, None) => "no Cloud Director credentials are set",
+            };
         Err(Error::invalid(problem).with_detail(
             "Set VCD_USER and VCD_PASSWORD, or VCD_API_TOKEN, for `from_env` to read. In code, use \
              `user` and `password`, or `api_token`.",
@@ -290,61 +266,42 @@ impl Config {
     }
 
     pub(super) fn busy_wait(&self) -> Result<Duration> {
-        match (self.max_retry_timeout, self.text("VCD_MAX_RETRY_TIMEOUT")) {
-            (Some(timeout), _) => Ok(timeout),
-            (None, None) => Ok(DEFAULT_BUSY_WAIT),
-            (None, Some(text)) => text.parse().map(Duration::from_secs).map_err(|_| {
-                Error::invalid(format!(
-                    "VCD_MAX_RETRY_TIMEOUT is {text:?}, not a number of seconds"
-                ))
-            }),
+        if let Some(timeout) = self.max_retry_timeout {
+            return Ok(timeout);
         }
+        let parse = |text: &str| text.parse().ok().map(Duration::from_secs);
+        let given = self.environment.parsed("VCD_MAX_RETRY_TIMEOUT", "a number of seconds", parse);
+        Ok(given?.unwrap_or(DEFAULT_BUSY_WAIT))
     }
 
     pub(super) fn http_options(&self) -> Result<Options> {
-        let insecure = match self.allow_unverified_ssl {
-            Some(insecure) => insecure,
-            None => self.ca.is_none() && self.flag("VCD_ALLOW_UNVERIFIED_SSL")?,
-        };
-        let mut options = Options::new()
-            .insecure(insecure)
+        let options = self
+            .trust
+            .options(&self.environment, "VCD_CA_FILE", "VCD_ALLOW_UNVERIFIED_SSL")?
             .certificate_advice(CERTIFICATE_ADVICE)
             .timeout(self.timeout.unwrap_or(DEFAULT_TIMEOUT))
             .max_response_bytes(LARGEST_REPLY)
             .retry(self.retry);
-        match self.ca.clone().or_else(|| Some(Ca::File(self.text("VCD_CA_FILE")?.into()))) {
-            Some(Ca::Pem(pem)) => options = options.ca_pem(pem),
-            Some(Ca::File(path)) => {
-                options = options.ca_pem(std::fs::read(&path).map_err(|error| {
-                    Error::invalid(format!("cannot read the CA file {}: {error}", path.display()))
-                })?);
-            }
-            None => {}
-        }
         Ok(self.open_log()?.into_iter().fold(options, Options::log))
     }
 
     fn open_log(&self) -> Result<Option<RequestLog>> {
-        if self.log.is_some() || !self.logging.map_or_else(|| self.flag("VCD_API_LOGGING"), Ok)? {
+        if self.log.is_some()
+            || !self.logging.map_or_else(|| self.environment.flag("VCD_API_LOGGING"), Ok)?
+        {
             return Ok(self.log.clone());
         }
         let named = self.logging_file.clone();
-        let path = named.or_else(|| self.text("VCD_API_LOGGING_FILE").map(PathBuf::from));
+        let path =
+            named.or_else(|| self.environment.text("VCD_API_LOGGING_FILE").map(PathBuf::from));
         Ok(Some(RequestLog::open(path.unwrap_or_else(|| DEFAULT_LOG_FILE.into()))?))
     }
 }
 
 fn base_url(text: &str) -> Result<Url, String> {
-    if !text.to_ascii_lowercase().starts_with("https://") {
-        return Err("must start with https://".to_owned());
-    }
-    let mut url = Url::parse(text).map_err(|error| format!("is malformed: {error}"))?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err("must not hold a user name or password".to_owned());
-    }
+    let mut url = parse_endpoint(text)?;
     // The API is always at the root, also for an address that was copied from the portal.
     url.set_path("/");
     url.set_query(None);
-    url.set_fragment(None);
     Ok(url)
 }

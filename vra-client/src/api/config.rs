@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use iac_core::Secret;
-use iac_core::http::{Options, RequestLog, Retry};
+use iac_core::http::{Environment, Options, RequestLog, Retry, Trust, parse_endpoint};
 use url::Url;
 
-use super::environment::Environment;
+use super::environment;
 use super::login::{Account, Credentials};
 use super::{Error, Result};
 
@@ -33,18 +33,11 @@ pub struct Config {
     domain: Option<String>,
     organization: Option<String>,
     renew_after: Option<Duration>,
-    ca: Option<Ca>,
-    insecure: Option<bool>,
+    trust: Trust,
     timeout: Option<Duration>,
     retry: Retry,
     log: Option<RequestLog>,
     environment: Environment,
-}
-
-#[derive(Clone, Debug)]
-enum Ca {
-    Pem(Vec<u8>),
-    File(PathBuf),
 }
 
 impl Config {
@@ -76,7 +69,7 @@ impl Config {
 
     /// Like [`from_env`](Self::from_env), with variables from `lookup`.
     pub fn from_lookup(lookup: impl Fn(&str) -> Option<String>) -> Self {
-        Self { environment: Environment::read(&lookup), ..Self::default() }
+        Self { environment: environment::read(lookup), ..Self::default() }
     }
 
     /// The server's address, such as `https://vra.example.com`.
@@ -123,17 +116,17 @@ impl Config {
 
     /// Trusts a private CA, given as PEM text, in place of the system's.
     pub fn ca_pem(self, pem: impl Into<Vec<u8>>) -> Self {
-        Self { ca: Some(Ca::Pem(pem.into())), ..self }
+        Self { trust: self.trust.ca_pem(pem), ..self }
     }
 
     /// Trusts the private CA in a PEM file, in place of the system's.
     pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
-        Self { ca: Some(Ca::File(path.into())), ..self }
+        Self { trust: self.trust.ca_file(path), ..self }
     }
 
     /// Accepts any certificate. Anyone on the network path can then read the credentials.
     pub fn insecure(self, insecure: bool) -> Self {
-        Self { insecure: Some(insecure), ..self }
+        Self { trust: self.trust.insecure(insecure), ..self }
     }
 
     /// How long one attempt at a call may take. The default is a minute.
@@ -153,7 +146,7 @@ impl Config {
 
     pub(super) fn base_url(&self) -> Result<Url> {
         let parsed = match self.endpoint.clone().or_else(|| self.environment.secret("VRA_URL")) {
-            Some(endpoint) => base_url(endpoint.expose().trim()),
+            Some(endpoint) => base_url(endpoint.expose()),
             None => Err("is not set".to_owned()),
         };
         parsed.map_err(|problem| {
@@ -165,7 +158,10 @@ impl Config {
     pub(super) fn account(&self) -> Result<Account> {
         let environment = &self.environment;
         Ok(Account {
-            credentials: self.credentials.clone().map_or_else(|| environment.credentials(), Ok)?,
+            credentials: self
+                .credentials
+                .clone()
+                .map_or_else(|| environment::credentials(environment), Ok)?,
             domain: self.domain.clone().or_else(|| environment.text("VRA_DOMAIN")),
             organization: (self.organization.clone())
                 .or_else(|| environment.text("VCFA_ORGANIZATION")),
@@ -173,30 +169,17 @@ impl Config {
     }
 
     pub(super) fn renewal_age(&self) -> Result<Option<Duration>> {
-        self.renew_after.map_or_else(|| self.environment.renew_after(), |age| Ok(Some(age)))
+        self.renew_after
+            .map_or_else(|| environment::renew_after(&self.environment), |age| Ok(Some(age)))
     }
 
     pub(super) fn http_options(&self) -> Result<Options> {
-        let insecure = match (self.insecure, &self.ca) {
-            (Some(insecure), _) => insecure,
-            (None, Some(_)) => false,
-            (None, None) => self.environment.insecure()?.unwrap_or(false),
-        };
-        let mut options = Options::new()
-            .insecure(insecure)
+        let trusted = self.trust.options(&self.environment, "VRA_CA_FILE", "VRA_INSECURE");
+        let mut options = trusted
+            .map_err(Error::of_setup)?
             .certificate_advice(CERTIFICATE_ADVICE)
             .retry(self.retry);
-        let ca_from_env = || self.environment.text("VRA_CA_FILE").map(|path| Ca::File(path.into()));
-        match self.ca.clone().or_else(ca_from_env) {
-            Some(Ca::Pem(pem)) => options = options.ca_pem(pem),
-            Some(Ca::File(path)) => {
-                options = options.ca_pem(std::fs::read(&path).map_err(|error| {
-                    Error::invalid(format!("cannot read the CA file {}: {error}", path.display()))
-                })?);
-            }
-            None => {}
-        }
-        if let Some(timeout) = self.timeout.or(self.environment.timeout()?) {
+        if let Some(timeout) = self.timeout.or(environment::timeout(&self.environment)?) {
             options = options.timeout(timeout);
         }
         if let Some(log) = &self.log {
@@ -207,17 +190,10 @@ impl Config {
 }
 
 fn base_url(endpoint: &str) -> Result<Url, String> {
-    if !endpoint.to_ascii_lowercase().starts_with("https://") {
-        return Err("must start with https://".to_owned());
-    }
-    let mut url = Url::parse(endpoint).map_err(|error| format!("is not a URL: {error}"))?;
-    if !url.username().is_empty() || url.password().is_some() {
-        return Err("must not hold a user name or password".to_owned());
-    }
+    let mut url = parse_endpoint(endpoint)?;
     // The services sit at the root, and an address copied from the browser goes further.
     url.set_path("");
     url.set_query(None);
-    url.set_fragment(None);
     Ok(url)
 }
 

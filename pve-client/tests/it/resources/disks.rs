@@ -2,7 +2,7 @@
 
 use iac_core::Effect;
 use iac_core::prelude::*;
-use pve_client::{Disk, DiskCache, DiskFormat, EfiDisk, VmBuilder};
+use pve_client::{Disk, DiskCache, DiskFormat, EfiDisk, Nic, VmBuilder};
 
 use super::lab::*;
 
@@ -65,6 +65,18 @@ fn destroying_a_removed_disk_is_a_choice_that_prevent_destroy_forbids() {
     );
     assert_says(lab.apply(&only(fewer())), &["its data is destroyed"]);
     assert_eq!((lab.sim.all_volumes().len(), lab.web().starts), (1, 2));
+}
+
+#[test]
+fn what_a_snapshot_blocks_is_refused_before_the_guest_is_touched() {
+    let lab = Lab::new();
+    lab.apply(&only(web()));
+    lab.sim.add_snapshot(lab.web().vmid, "before-upgrade").unwrap();
+    let moved = bare().disk(disk(0, 8).datastore("fast-ssd")).nic(Nic::bridge("vmbr0"));
+    for vm in [moved, web().template(true), web().node("pve2")] {
+        assert_says(lab.refusal(&only(vm)), &["has snapshots", "\"before-upgrade\""]);
+    }
+    lab.apply(&only(web().cores(2)));
 }
 
 #[test]

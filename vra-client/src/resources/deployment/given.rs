@@ -12,9 +12,6 @@ use crate::resources::checks::touches;
 /// Stands in state for a secret that a request of unknown outcome may have changed.
 pub(super) const UNSETTLED_SECRET: &str = "(unsettled secret)";
 
-/// What a stored secret reads as, where the declaration does not give it again.
-const DIGEST_PREFIX: &str = "iac-digest:";
-
 pub(super) struct Given {
     inputs: Vec<GivenInput>,
     /// Whether `inputs` as a whole is unknown, and may hold any name.
@@ -104,7 +101,7 @@ impl Given {
 
 impl GivenInput {
     fn usable(&self) -> Option<&Json> {
-        let stands_in = |text: &str| text.starts_with(DIGEST_PREFIX) || text == UNSETTLED_SECRET;
+        let stands_in = |text: &str| iac_core::backend::is_digest(text) || text == UNSETTLED_SECRET;
         let value = self.value.as_ref()?;
         (!(self.is_secret && value.as_str().is_some_and(stands_in))).then_some(value)
     }
