@@ -43,8 +43,10 @@ pub fn sweep<P: Platform>(stage: Stage) {
                     platform.inject(when.clone(), Fault::slow_task(Duration::from_millis(30)));
                 let sending = platform.before(when, move || {
                     let pid = hear_pid.recv().unwrap();
-                    // The first signal may have ended it.
-                    signals.iter().for_each(|signal| drop(kill_process(pid, *signal)));
+                    for signal in signals {
+                        // The first signal may have ended it.
+                        let _ = kill_process(pid, *signal);
+                    }
                 });
                 let mut process = Command::new(env!("CARGO_BIN_EXE_crash-stack"))
                     .arg(if stage == Stage::Destroyed { "destroy" } else { "apply" })
