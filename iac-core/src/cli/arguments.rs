@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::ArgMatches;
+use clap::error::{ContextKind, ErrorKind};
 
 use super::grammar::grammar;
 use crate::plan::Input;
@@ -108,21 +109,28 @@ fn with_double_dashes(
 pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Invocation, ExitCode> {
     let grammar = grammar();
     let words = with_double_dashes(words, &flags(&grammar));
-    grammar.try_get_matches_from(words).map(|matches| invocation(&matches)).map_err(|problem| {
-        let text = problem.to_string().replacen("error: ", "Error: ", 1).replace("[=<BOOL>]", "");
-        let text = [" --", "'--", "[--"]
-            .iter()
-            .fold(text, |text, dashes| text.replace(dashes, &dashes[..2]));
-        let text: String = text.lines().map(|line| format!("{}\n", printable(line))).collect();
-        // clap would exit with 2, which callers of -detailed-exitcode read as "changes pending".
-        if problem.use_stderr() {
-            let _ = std::io::stderr().write_all(text.as_bytes());
-            ExitCode::FAILURE
-        } else {
-            let _ = std::io::stdout().write_all(text.as_bytes());
-            ExitCode::SUCCESS
-        }
-    })
+    grammar.try_get_matches_from(words).map(|matches| invocation(&matches)).map_err(
+        |mut problem| {
+            // Its tip to put `--` before an unknown flag is never what was meant.
+            if problem.kind() == ErrorKind::UnknownArgument {
+                problem.remove(ContextKind::Suggested);
+            }
+            let text =
+                problem.to_string().replacen("error: ", "Error: ", 1).replace("[=<BOOL>]", "");
+            let text = [" --", "'--", "[--"]
+                .iter()
+                .fold(text, |text, dashes| text.replace(dashes, &dashes[..2]));
+            let text: String = text.lines().map(|line| format!("{}\n", printable(line))).collect();
+            // clap would exit with 2, which callers of -detailed-exitcode read as "changes pending".
+            if problem.use_stderr() {
+                let _ = std::io::stderr().write_all(text.as_bytes());
+                ExitCode::FAILURE
+            } else {
+                let _ = std::io::stdout().write_all(text.as_bytes());
+                ExitCode::SUCCESS
+            }
+        },
+    )
 }
 
 /// `None` also where the command has no such flag.

@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::arguments::ChangeOptions;
 use super::console::Console;
+use super::signals::signals;
 use super::{Load, Session, variables};
 use crate::plan::Input;
 use crate::render::{self, Tone};
 use crate::text::printable;
-use crate::{Applied, Context, Engine, Error, Interrupt, Locked, Plan, Result, SavedPlan, Summary};
+use crate::{Applied, Engine, Error, Locked, Plan, Result, SavedPlan, Summary};
 
 const CHANGES_PENDING: u8 = 2;
 const UNCHANGED: &str = "interrupted before anything was changed";
@@ -18,7 +19,6 @@ const UNCHANGED: &str = "interrupted before anything was changed";
 struct Run<'a> {
     session: &'a Session,
     options: &'a ChangeOptions,
-    interrupt: Interrupt,
     signals: UnboundedReceiver<()>,
 }
 
@@ -37,12 +37,11 @@ pub(super) async fn run(
         None => &options.variables,
     };
     let (engine, inputs) = variables::load(load, inputs, options.may_ask, session.console)?;
-    let interrupt = Interrupt::new();
-    let engine = session.equip(engine).await?.interrupt(interrupt.clone());
+    let engine = session.equip(engine).await?;
     let engine = engine.accept_new_platform(options.accept_new_platform);
     let engine =
         options.parallelism.into_iter().fold(engine, |engine, n| engine.parallelism(n.get()));
-    let run = Run { session, options, interrupt, signals: signals()? };
+    let run = Run { session, options, signals: signals()? };
     if options.applies { run.apply(&engine, saved).await } else { run.plan(&engine, inputs).await }
 }
 
@@ -86,7 +85,7 @@ impl Run<'_> {
         }
         let stop = async {
             self.signals.recv().await;
-            self.interrupt.raise();
+            self.session.interrupt.raise();
             session.progress.print(
                 "\nInterrupted: waiting for what is running. Interrupt again to exit at once.\n",
             );
@@ -103,7 +102,7 @@ impl Run<'_> {
     async fn lock<'e>(&mut self, engine: &'e Engine, operation: &str) -> Result<Locked<'e>> {
         let stop = async {
             self.signals.recv().await;
-            self.interrupt.raise();
+            self.session.interrupt.raise();
             self.signals.recv().await;
         };
         let locked = tokio::select! {
@@ -111,7 +110,7 @@ impl Run<'_> {
             () = stop => return Err(UNCHANGED.into()),
         };
         match locked {
-            Ok(locked) if self.interrupt.is_raised() => {
+            Ok(locked) if self.session.interrupt.is_raised() => {
                 locked.release_after(Err(UNCHANGED.into())).await
             }
             Err(error) if error.lock_holder().is_some() && !self.options.locks => {
@@ -185,23 +184,4 @@ fn conclude(
         console.print(format_args!("\n{}\n\n{outputs}", console.paint(Tone::Added, "Outputs:")));
     }
     Ok(ExitCode::SUCCESS)
-}
-
-/// One message for each Ctrl-C or request to terminate.
-fn signals() -> Result<UnboundedReceiver<()>> {
-    let (sender, receiver) = unbounded_channel();
-    #[cfg(unix)]
-    let sources = {
-        use tokio::signal::unix::{SignalKind, signal};
-        [signal(SignalKind::interrupt()), signal(SignalKind::terminate())]
-    };
-    #[cfg(windows)]
-    let sources = [tokio::signal::windows::ctrl_c()];
-    for source in sources {
-        let (mut source, sender) = (source.context("cannot listen for signals")?, sender.clone());
-        tokio::spawn(
-            async move { while source.recv().await.is_some() && sender.send(()).is_ok() {} },
-        );
-    }
-    Ok(receiver)
 }

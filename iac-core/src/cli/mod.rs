@@ -8,6 +8,7 @@ mod folder;
 mod grammar;
 mod inspect;
 mod progress;
+mod signals;
 mod upkeep;
 mod variables;
 mod workspace;
@@ -24,7 +25,7 @@ use self::console::Console;
 use self::progress::Progress;
 use crate::inputs::Variables;
 use crate::store::{Store, StoreConfig};
-use crate::{Context, Diagnostic, Encryption, Engine, Result, Scope};
+use crate::{Context, Diagnostic, Encryption, Engine, Interrupt, Result, Scope};
 
 /// Loads the variables, and gives an engine for the stack with them.
 type Load = Box<dyn FnOnce(Variables) -> Result<(Engine, Vec<Diagnostic>)>>;
@@ -121,6 +122,7 @@ impl Program {
                 .encryption
                 .map_or_else(Encryption::from_env, |given| Ok(Some(given)))?,
             lock_timeout: invocation.lock_timeout,
+            interrupt: Interrupt::new(),
             progress: Arc::new(Progress::new(console)),
             console,
         };
@@ -147,6 +149,7 @@ struct Session {
     in_code: InCode,
     encryption: Option<Encryption>,
     lock_timeout: std::time::Duration,
+    interrupt: Interrupt,
     progress: Arc<Progress>,
     console: Console,
 }
@@ -171,6 +174,7 @@ impl Session {
         let progress = self.progress.clone();
         let engine =
             engine.lock_timeout(self.lock_timeout).listener(move |event| progress.show(event));
+        let engine = engine.interrupt(self.interrupt.clone());
         self.encryption.iter().cloned().fold(engine, Engine::encryption)
     }
 }

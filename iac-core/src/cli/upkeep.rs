@@ -17,14 +17,15 @@ pub(super) async fn run(session: &Session, what: Upkeep) -> Result<()> {
     let text = match what {
         Upkeep::Remove(addresses) => {
             let addresses: Vec<&str> = addresses.iter().map(String::as_str).collect();
-            let removed = session.state_engine().await?.remove_from_state(&addresses).await?;
+            let engine = session.state_engine().await?;
+            let removed = session.to_its_end(engine.remove_from_state(&addresses)).await?;
             removed.iter().map(|address| format!("Removed {address}\n")).collect()
         }
         Upkeep::Encrypt => {
             key()?;
             let old = Encryption::from_variables("IAC_OLD_PASSPHRASE", "IAC_OLD_ENCRYPTION_KEY")?;
             let engine = session.state_engine().await?;
-            engine.rekey(old.as_ref()).await.map_err(|error| {
+            session.to_its_end(engine.rekey(old.as_ref())).await.map_err(|error| {
                 match old.is_some() || error.lock_holder().is_some() {
                     true => error,
                     false => error.with_detail(
@@ -37,7 +38,7 @@ pub(super) async fn run(session: &Session, what: Upkeep) -> Result<()> {
         }
         Upkeep::Decrypt => {
             let clear = Session { encryption: None, ..session.clone() };
-            clear.state_engine().await?.rekey(Some(key()?)).await?;
+            session.to_its_end(clear.state_engine().await?.rekey(Some(key()?))).await?;
             "The state is in clear, without its sensitive outputs. Unset the passphrase or key.\n"
                 .to_owned()
         }

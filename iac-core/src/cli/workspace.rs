@@ -71,7 +71,9 @@ pub(super) async fn run(session: &Session, command: WorkspaceCommand) -> Result<
                 return Err(Error::new(format!("{name:?} is your active workspace"))
                     .with_detail("Select another first."));
             }
-            session.state_engine().await?.delete_workspace(&name, force).await?;
+            session
+                .to_its_end(session.state_engine().await?.delete_workspace(&name, force))
+                .await?;
             if remembered()? == name {
                 remember(DEFAULT_WORKSPACE)?;
             }
@@ -83,7 +85,7 @@ pub(super) async fn run(session: &Session, command: WorkspaceCommand) -> Result<
 
 async fn create(session: &Session, name: &str) -> Result<String> {
     check_selectable(name)?;
-    session.state_engine().await?.create_workspace(name).await?;
+    session.to_its_end(session.state_engine().await?.create_workspace(name)).await?;
     remember(name)?;
     Ok(format!("Created and switched to workspace {name:?}!"))
 }

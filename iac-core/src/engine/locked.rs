@@ -1,9 +1,11 @@
 //! Taking the state's lock, and planning and applying under it.
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use sha2::{Digest, Sha256};
 use tokio::time::Instant;
 
@@ -97,7 +99,7 @@ impl Engine {
     }
 
     async fn plan_on(&self, basis: &Basis, is_destroy: bool) -> Result<Plan> {
-        let mut plan = read::plan(&read::Request {
+        let request = read::Request {
             stack: &*self.stack,
             state: basis.state.clone(),
             workspace: &self.workspace,
@@ -107,8 +109,10 @@ impl Engine {
             accept_new_platform: self.accept_new_platform,
             parallelism: self.parallelism,
             listeners: &self.listeners,
-        })
-        .await?;
+        };
+        // A panic that unwound any further would leave the lock held on a server.
+        let planned = AssertUnwindSafe(read::plan(&request)).catch_unwind().await;
+        let mut plan = planned.map_err(|_| "the stack function, or a backend, panicked")??;
         plan.origin = self.origin(basis)?;
         if !basis.exists {
             plan.warnings.extend(self.doubt_about_no_state()?);
@@ -119,7 +123,7 @@ impl Engine {
     /// A deleted file or a mistyped workspace reads as no state, and the plan creates everything.
     fn doubt_about_no_state(&self) -> Result<Option<Diagnostic>> {
         let store = self.own_store()?;
-        Ok(match store.way_back() {
+        Ok(match store.way_back().filter(|_| store.has_backup()) {
             Some(way_back) => Some(
                 Diagnostic::warning(format!("{store} holds no state, but once did"))
                     .with_detail(way_back),
@@ -148,7 +152,7 @@ impl Basis {
         Self {
             state: Arc::new(state),
             has_journal: !stored.journal().is_empty(),
-            exists: !stored.snapshot().trim_ascii().is_empty(),
+            exists: stored.has_snapshot(),
             checksum: hex::encode(checksum.finalize()),
         }
     }

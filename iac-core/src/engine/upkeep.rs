@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::workspaces::some_of;
 use super::{Engine, Locked, in_workspace};
 use crate::address::Target;
 use crate::state::{Access, ObjectId, Record, State};
@@ -61,7 +62,7 @@ impl Engine {
     ///
     /// # Errors
     ///
-    /// If `destination` tracks objects in an unrelated or a newer state. That is never overwritten.
+    /// If `destination` holds a newer state, or tracks other objects. That is never overwritten.
     pub async fn migrate_state(&self, destination: impl Store) -> Result<Vec<String>> {
         let destination: Arc<dyn Store> = Arc::new(destination);
         let mut names = Vec::new();
@@ -101,7 +102,7 @@ impl Engine {
         let mut used = Vec::new();
         for name in self.workspaces().await? {
             let stored = in_workspace(&self.store, &name)?.read().await?;
-            used.extend((!stored.snapshot().trim_ascii().is_empty()).then_some(name));
+            used.extend(stored.has_snapshot().then_some(name));
         }
         Ok(used)
     }
@@ -134,13 +135,28 @@ fn needs_copy(ours: &State, theirs: &State, store: &dyn Store) -> Result<bool> {
     if is_related && ours.has_content_of(theirs) {
         return Ok(false);
     }
-    if theirs.addresses().is_empty() || (is_related && theirs.serial < ours.serial) {
+    let refusal = |what| {
+        Error::new(format!("{store} already holds {what}")).with_detail(
+            "It has not been changed. Choose another place, or use it as it is with \
+             `init -reconfigure`.",
+        )
+    };
+    if !is_related {
+        let is_free = theirs.addresses().is_empty();
+        return if is_free { Ok(true) } else { Err(refusal("another stack's state")) };
+    } else if theirs.serial >= ours.serial {
+        return Err(refusal("a newer state"));
+    }
+    // Where both copies have been applied since they parted, the serials say nothing.
+    let (kept, mut lost) = (ours.addresses(), theirs.addresses());
+    lost.retain(|address| kept.binary_search(address).is_err());
+    if lost.is_empty() {
         return Ok(true);
     }
-    let what = if is_related { "a newer state" } else { "another stack's state" };
-    Err(Error::new(format!("{store} already holds {what}, which tracks objects")).with_detail(
-        "It has not been changed. Choose another place, or use it as it is with `init -reconfigure`.",
-    ))
+    Err(refusal("a state that tracks other objects").with_detail(format!(
+        "Only that one has {}. If all that is gone, remove that state and migrate again.",
+        some_of(&lost)
+    )))
 }
 
 impl Locked<'_> {

@@ -5,13 +5,21 @@ use std::sync::Arc;
 use super::Engine;
 use crate::state::State;
 use crate::store::{DEFAULT_WORKSPACE, Store};
-use crate::{Error, Result, text};
+use crate::{Address, Error, Result, text};
 
 const MOST_NAMED: usize = 10;
 
 /// The part of `store` that holds the workspace `name`.
 pub(crate) fn in_workspace(store: &Arc<dyn Store>, name: &str) -> Result<Arc<dyn Store>> {
     if name == DEFAULT_WORKSPACE { Ok(store.clone()) } else { store.workspace(name) }
+}
+
+/// The first few of `addresses`, and how many more there are.
+pub(super) fn some_of(addresses: &[&Address]) -> String {
+    let mut named: Vec<_> = addresses.iter().take(MOST_NAMED).map(|a| a.to_string()).collect();
+    let others = addresses.len() - named.len();
+    named.extend((others > 0).then(|| format!("{others} more")));
+    text::listed(named)
 }
 
 impl Engine {
@@ -53,12 +61,8 @@ impl Engine {
         let deleted = if force || addresses.is_empty() {
             locked.lease.delete_workspace().await
         } else {
-            let mut named: Vec<_> =
-                addresses.iter().take(MOST_NAMED).map(|a| a.to_string()).collect();
-            let others = addresses.len() - named.len();
-            named.extend((others > 0).then(|| format!("{others} more")));
             Err(Error::new(format!("the workspace {name} is not empty"))
-                .with_detail(format!("It tracks {}.", text::listed(named)))
+                .with_detail(format!("It tracks {}.", some_of(&addresses)))
                 .with_detail("Destroy them first, or add -force to lose track of them."))
         };
         locked.release_after(deleted).await

@@ -30,7 +30,7 @@ pub(super) async fn read_new(
 async fn read(request: &Request<'_>, remote: &RemoteState) -> Result<Outputs> {
     let store = in_workspace(&remote.open()?, &remote.workspace)?;
     let stored = store.read().await?;
-    if stored.snapshot().trim_ascii().is_empty() {
+    if !stored.has_snapshot() {
         return Err(Error::new(format!("{store} holds no state"))
             .with_detail("Check the place and the workspace, or apply that stack first."));
     }

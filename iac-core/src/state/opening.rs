@@ -91,7 +91,7 @@ impl State {
     fn decode(stored: &Stored, access: Access<'_>) -> Result<Self, Refusal> {
         let (Access::Exactly(encryption) | Access::IfNeeded(encryption)) = access;
         let snapshot = utf8(stored.snapshot())?;
-        let mut state = if snapshot.trim_ascii().is_empty() {
+        let mut state = if !stored.has_snapshot() {
             Self::empty(encryption).map_err(Refusal::Key)?
         } else if let Some(sealed) = Sealed::find(ENCRYPTED, snapshot)? {
             let cipher = sealed.cipher(encryption).map_err(Refusal::Key)?;

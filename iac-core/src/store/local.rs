@@ -10,7 +10,7 @@ use async_trait::async_trait;
 
 use super::file_lock::{is_at, try_lock, unlock};
 use super::settings::Settings;
-use super::{Lease, LockInfo, Store, Stored, workspace};
+use super::{Lease, LockInfo, Store, Stored, is_blank, lock_record, workspace};
 use crate::sync::lock;
 use crate::{Context, Result};
 
@@ -114,7 +114,7 @@ impl LocalStore {
     }
 
     fn holder(&self) -> Option<LockInfo> {
-        serde_json::from_slice(&fs::read(self.lock_record()).ok()?).ok()
+        lock_record::decode(&fs::read(self.lock_record()).ok()?)
     }
 
     fn hold(self, mut info: LockInfo) -> Result<Held> {
@@ -129,7 +129,7 @@ impl LocalStore {
         let held = Held { store: self, file, journal: None, backed_up: false, checksum: None };
         let record = held.store.lock_record();
         create(&record)
-            .and_then(|mut file| file.write_all(&serde_json::to_vec(&info)?))
+            .and_then(|mut file| file.write_all(&lock_record::encode(info)?))
             .context(format_args!("cannot write {}", record.display()))?;
         Ok(held)
     }
@@ -197,12 +197,15 @@ impl Store for LocalStore {
         .await
     }
 
+    fn has_backup(&self) -> bool {
+        self.resolved().backup().exists()
+    }
+
     fn way_back(&self) -> Option<String> {
-        let backup = self.resolved().backup();
-        backup.exists().then(|| {
+        self.has_backup().then(|| {
             format!(
                 "{} is the state before the last change. To go back to it, copy it over {self}.",
-                backup.display()
+                self.resolved().backup().display()
             )
         })
     }
@@ -244,7 +247,7 @@ impl Held {
         if self.checksum.is_some_and(|known| known != crc32fast::hash(&previous)) {
             return Err(LockInfo::lost("something changed the file without taking the lock"));
         }
-        if !self.backed_up && !previous.is_empty() {
+        if !self.backed_up && !is_blank(&previous) {
             self.replace(&self.store.backup(), &previous)?;
         }
         self.backed_up = true;

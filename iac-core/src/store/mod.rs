@@ -28,6 +28,7 @@ mod file_lock;
 mod http;
 mod local;
 mod lock_info;
+mod lock_record;
 mod memory;
 #[cfg(feature = "store-postgres")]
 mod postgres;
@@ -87,6 +88,15 @@ impl Stored {
     pub fn journal(&self) -> &[u8] {
         &self.journal
     }
+
+    pub(crate) fn has_snapshot(&self) -> bool {
+        !is_blank(&self.snapshot)
+    }
+}
+
+/// Whether `snapshot` is empty, as a shell or an editor would leave it.
+fn is_blank(snapshot: &[u8]) -> bool {
+    snapshot.strip_prefix("\u{feff}".as_bytes()).unwrap_or(snapshot).trim_ascii().is_empty()
 }
 
 impl fmt::Debug for Stored {
@@ -121,6 +131,11 @@ pub trait Store: fmt::Display + Send + Sync + 'static {
         Err(workspace::unsupported(&self))
     }
 
+    /// Whether an earlier state is known to be kept. A plan then warns if there is no state.
+    fn has_backup(&self) -> bool {
+        false
+    }
+
     /// What to tell a user whose state cannot be read, such as where a backup is.
     fn way_back(&self) -> Option<String> {
         None
@@ -148,6 +163,10 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 
     async fn workspaces(&self) -> Result<Vec<String>> {
         S::workspaces(self).await
+    }
+
+    fn has_backup(&self) -> bool {
+        S::has_backup(self)
     }
 
     fn way_back(&self) -> Option<String> {

@@ -162,11 +162,26 @@ async fn a_missing_folder_is_named() {
 
 #[tokio::test(start_paused = true)]
 async fn an_emptied_state_is_none_but_the_plan_points_to_the_backup() {
-    let folder = Folder::new();
-    folder.apply(1).await.unwrap();
-    folder.apply(2).await.unwrap();
-    fs::write(folder.path(""), "").unwrap();
-    folder.1.cloud.world().servers.clear();
-    let plan = folder.engine(2).plan().await.unwrap();
-    assert_has(plan, &["1 to add", "holds no state, but once did", "terraform.tfstate.backup"]);
+    for blank in ["", "\n", "\u{feff}\r\n"] {
+        let folder = Folder::new();
+        folder.apply(1).await.unwrap();
+        folder.apply(2).await.unwrap();
+        let backup = text(folder.path(".backup"));
+        fs::write(folder.path(""), blank).unwrap();
+        folder.1.cloud.world().servers.clear();
+        let plan = folder.engine(2).plan().await.unwrap();
+        assert_has(plan, &["1 to add", "holds no state, but once did", "terraform.tfstate.backup"]);
+        folder.apply(2).await.unwrap();
+        assert_eq!(text(folder.path(".backup")), backup);
+    }
+}
+
+#[tokio::test]
+async fn the_lock_record_has_no_id_for_terraform_to_wait_on() {
+    let (folder, info) = (Folder::new(), LockInfo::new("first"));
+    let store = LocalStore::new(folder.path(""));
+    let _lease = store.lock(&info).await.unwrap();
+    assert_has(text(folder.0.path().join(".terraform.tfstate.lock.info")), &[r#""ID":"""#]);
+    let refused = store.lock(&LockInfo::new("second")).await.err().unwrap();
+    assert_eq!(refused.lock_holder().unwrap().id, info.id);
 }

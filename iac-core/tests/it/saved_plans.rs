@@ -5,7 +5,7 @@ use iac_core::store::Store;
 use iac_core::{Encryption, Plan, SavedPlan};
 
 use crate::harness::*;
-use crate::platform::{Network, ServerBuilder};
+use crate::platform::{Cloud, Network, ServerBuilder};
 
 fn saved(plan: &Plan) -> SavedPlan {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -139,4 +139,13 @@ async fn a_file_that_is_no_sound_plan_is_refused_by_name() {
     }
     assert_has(site.plan(nothing).await.save(&file).unwrap_err(), &["other than a plan"]);
     assert_eq!(std::fs::read_to_string(&file).unwrap(), site.stored().await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_is_applied_only_on_the_platform_that_it_was_made_on() {
+    let site = Site::new();
+    let file = saved(&site.plan(only(server("web"))).await);
+    let elsewhere = Site { cloud: Cloud::named("other"), store: site.store.clone() };
+    let error = refusal(&elsewhere, only(server("web")), &file).await;
+    assert_has(error, &["cloud_server.web: it was planned on main"]);
 }

@@ -81,6 +81,34 @@ async fn a_migration_overwrites_no_other_and_no_newer_state() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_migration_does_not_bring_back_what_was_destroyed_since() {
+    let old = Site::with(only(server("web"))).await;
+    let new = Site { cloud: old.cloud.clone(), store: old.store.read().await.unwrap().into() };
+    new.destroy(nothing).await.unwrap();
+    let error = old.engine(nothing).migrate_state(new.store.clone()).await.unwrap_err();
+    assert_has(error, &["a newer state"]);
+    assert_eq!(new.addresses().await, [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_migration_loses_no_object_of_a_copy_that_has_gone_its_own_way() {
+    let old = Site::with(only(server("web"))).await;
+    let new = Site { cloud: old.cloud.clone(), store: old.store.read().await.unwrap().into() };
+    new.apply(|s: &Scope| {
+        s.resource("db", server("db"));
+        only(server("web"))(s)
+    })
+    .await;
+    for cores in [2, 3] {
+        old.apply(only(server("web").cores(cores))).await;
+    }
+    assert!(old.state().await.serial() > new.state().await.serial());
+    let error = old.engine(nothing).migrate_state(new.store.clone()).await.unwrap_err();
+    assert_has(error, &["Only that one has cloud_server.db."]);
+    assert_eq!(new.addresses().await, ["cloud_server.db", "cloud_server.web"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn workspaces_keep_separate_states() {
     let site = Site::with(per_workspace).await;
     let (engine, prod) = (site.engine(per_workspace), site.engine(per_workspace).workspace("prod"));

@@ -41,7 +41,7 @@ pub(in crate::cli) async fn init(session: &Session, options: &InitOptions) -> Re
     let was_local = before.is_none_or(|record| record.kind.as_deref() == Some(LOCAL));
     if let Some((old, names)) = leftovers.filter(|_| was_local) {
         for name in names {
-            session.engine_for(&old).workspace(name).clear_state().await?;
+            session.to_its_end(session.engine_for(&old).workspace(name).clear_state()).await?;
         }
     }
     let done = format!("Initialized. The state is kept in {}.", choice.store);
@@ -94,7 +94,11 @@ async fn leave(
             return Err("Migration cancelled.".into());
         }
     }
-    let names = session.engine_for(&old).migrate_state(choice.store.clone()).await?;
+    let engine = session.engine_for(&old);
+    let used = engine.used_workspaces().await?;
+    let names = session.to_its_end(engine.migrate_state(choice.store.clone())).await?;
     names.iter().for_each(|name| session.console.print(format!("Copied the workspace {name}.\n")));
-    Ok(Some((old, names)))
+    // An earlier attempt may have copied others. But two local paths can lead to the same file.
+    let is_remote = choice.kind.as_deref().is_some_and(|kind| kind != LOCAL);
+    Ok(Some((old, if is_remote { used } else { names })))
 }

@@ -39,6 +39,10 @@ fn of_resource(then: Option<&Resource>, now: Option<&Resource>) -> Option<String
     let Some((then, now)) = then.zip(now).filter(|(then, now)| then.action == now.action) else {
         return Some(format!("the action was {}, and is now {}", action(then), action(now)));
     };
+    // State cannot vouch for the platform of an object that it does not hold yet.
+    if let Some(planned) = then.platform.as_ref().filter(|_| then.platform != now.platform) {
+        return Some(format!("it was planned on {planned}, and its provider now reaches another"));
+    }
     let is_kept = |then: &Field, now: &Field| {
         then.effect == now.effect
             && is_same(&then.before, &now.before)

@@ -50,6 +50,9 @@ pub(super) struct Resource {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deposed: Option<String>,
     pub action: String,
+    /// The cluster or organisation that the change is made on, if its provider names one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub platform: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_address: Option<String>,
     /// The new value, where it changes.
@@ -93,7 +96,7 @@ impl File {
         let output = |OutputChange { name, after, .. }: &OutputChange| {
             Ok((name.clone(), Picture::new(None, after, Some((vault, name)))?))
         };
-        let resources = plan.resources.iter().map(|change| Resource::new(change, vault));
+        let resources = plan.resources.iter().map(|change| Resource::new(change, plan));
         Ok(Self {
             format: CLEAR.to_owned(),
             format_version: VERSION,
@@ -113,8 +116,11 @@ impl File {
 }
 
 impl Resource {
-    fn new(change: &Change, vault: &Vault) -> Result<Self> {
-        let hashing = Some((vault, change.address().as_str()));
+    fn new(change: &Change, plan: &Plan) -> Result<Self> {
+        let hashing = Some((&plan.state.vault, change.address().as_str()));
+        let declared = change.desired.as_ref().and_then(|to| plan.graph.nodes.get(to.node));
+        let link = declared.and_then(|node| plan.links.get(node.provider()?));
+        let link = link.or_else(|| change.existing.as_ref()?.link.as_ref());
         let after = change.desired.as_ref().map(|desired| &*desired.after);
         let before = change.before_data().filter(|_| change.action != Action::Keep).map(|seen| {
             // What is declared has the declared secrecy, which a value read back lacks.
@@ -141,6 +147,7 @@ impl Resource {
                 Action::Read => "read",
             }
             .to_owned(),
+            platform: link.and_then(|link| link.platform.as_deref()).map(str::to_owned),
             previous_address: change.previous_address().map(ToString::to_string),
             prevent_destroy: change.protection,
             changes: change.is_visible(),

@@ -195,3 +195,11 @@ fn a_second_run_is_told_who_holds_the_lock() {
     project.let_go();
     assert_eq!(first.exit_code(), Some(0));
 }
+
+#[test]
+fn an_unknown_flag_gets_only_a_tip_that_helps() {
+    let project = Project::new();
+    let error = project.error("show -json");
+    assert!(error.contains("'-json'") && !error.contains("tip"), "{error}");
+    assert_has(project.error("output -jsno"), &["a similar argument exists: '-json'"]);
+}

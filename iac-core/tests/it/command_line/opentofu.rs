@@ -74,3 +74,15 @@ fn our_lock_and_tofus_exclude_each_other() {
     project.ok("destroy -auto-approve");
     assert_eq!(finish(tofu(&project, "plan -detailed-exitcode").spawn().unwrap()).code, 0);
 }
+
+#[test]
+#[ignore = "needs tofu"]
+fn tofu_does_not_wait_for_a_file_that_we_are_about_to_replace() {
+    let project = Project::applied();
+    project.write("hold", "");
+    let mut ours = Running::new(project.command("apply -auto-approve -var greeting=hi"));
+    ours.wait_for("held");
+    let waiting = tofu(&project, "state rm -no-color -lock-timeout=1m folder_note.note").spawn();
+    // It gives up at once on a holder without an id.
+    assert_has(finish(waiting.unwrap()).err, &["OperationTypeApply", "ID:        \n"]);
+}

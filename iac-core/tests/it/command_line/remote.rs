@@ -128,3 +128,13 @@ fn a_second_signal_still_releases_the_lock() {
     assert_eq!(apply.exit_code(), Some(1));
     assert!(shared.server.service().lock.is_none());
 }
+
+#[test]
+fn a_migration_that_is_run_again_retires_the_local_state_too() {
+    let shared = Shared::new();
+    let project = shared.at_home(Project::applied());
+    shared.server.service().state = project.read("terraform.tfstate").into();
+    project.ok(&format!("{} -force-copy", shared.init()));
+    assert!(!project.path("terraform.tfstate").exists());
+    assert_has(project.ok("plan"), &["No changes."]);
+}

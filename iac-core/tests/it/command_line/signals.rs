@@ -60,3 +60,15 @@ fn a_signal_at_the_prompt_changes_nothing() {
     assert_eq!(apply.exit_code(), Some(1));
     assert_eq!(std::fs::read_dir(project.path("")).unwrap().count(), 1);
 }
+
+#[test]
+fn a_signal_does_not_kill_the_other_commands_that_lock() {
+    let project = Project::new();
+    let _apply = project.held_apply();
+    for words in ["state rm folder_note.note", "init -force-copy -backend-config=path=moved"] {
+        let mut waiting = Running::new(project.command(&format!("{words} -lock-timeout=1h")));
+        waiting.wait_for("lock");
+        send("INT", &waiting);
+        assert_eq!(waiting.exit_code(), Some(1), "{words}");
+    }
+}

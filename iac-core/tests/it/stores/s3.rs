@@ -1,5 +1,6 @@
 //! S3's protocol under faults, against the stand-in.
 
+use iac_core::Engine;
 use iac_core::store::conformance::Suite;
 use iac_core::store::{S3Config, Stored};
 
@@ -200,4 +201,20 @@ async fn a_reply_that_echoes_credentials_is_not_quoted() {
     assert_has(&error, &["403", "SignatureDoesNotMatch: Not (sensitive value)."]);
     assert!(!error.to_string().contains(&hex::encode(MARKER)), "{error}");
     assert_discreet(format!("{error} {config:?}"));
+}
+
+#[tokio::test]
+async fn a_stack_that_panics_leaves_no_lock() {
+    let (server, store) = start(Bucket::default());
+    let engine = Engine::new(|_, ()| panic!("a mistake"), ()).store(store);
+    assert_has(engine.plan().await.unwrap_err(), &["panicked"]);
+    assert!(server.service().keys().is_empty());
+}
+
+#[tokio::test]
+async fn a_new_state_is_not_taken_for_a_lost_one() {
+    let (_server, store) = start(Bucket::default());
+    let engine = Engine::new(|_, ()| Ok(()), ()).store(store);
+    assert!(engine.plan().await.unwrap().warnings().is_empty());
+    assert_has(engine.workspace("prod").plan().await.unwrap(), &["prod has no state yet"]);
 }
