@@ -30,7 +30,7 @@ pub(super) struct Checkpoint {
     pub task: Option<TaskId>,
     pub id: Option<String>,
     pub vapp: Option<VappId>,
-    /// The disks or rules that the operation adds to the object.
+    /// The disks or rules that the operation adds to the object, or the VMs that it stops.
     pub parts: Vec<String>,
 }
 

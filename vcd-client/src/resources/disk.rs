@@ -1,7 +1,7 @@
 //! `vcd_independent_disk`.
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
 };
 use iac_core::{Context, Error, MiB, Result};
 
@@ -73,6 +73,10 @@ impl Resource for IndependentDisk {
             }
         }
         Ok(())
+    }
+
+    fn limits(&self, _: Verb) -> Vec<Limit> {
+        self.id.iter().map(disk_attachment::disk_limit).collect()
     }
 
     async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {

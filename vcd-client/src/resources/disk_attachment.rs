@@ -57,7 +57,7 @@ impl Resource for DiskAttachment {
     }
 
     fn limits(&self, _: Verb) -> Vec<Limit> {
-        vec![Limit::new(self.vm_id.to_string(), 1)]
+        vec![Limit::new(self.vm_id.to_string(), 1), disk_limit(&self.disk_id)]
     }
 
     async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
@@ -100,6 +100,11 @@ impl DiskAttachment {
             ..self.clone()
         }))
     }
+}
+
+/// A disk is detached while it is changed, and its attachment must not take that for its own end.
+pub(super) fn disk_limit(disk: &DiskId) -> Limit {
+    Limit::new(disk.to_string(), 1)
 }
 
 async fn slot_of(tenant: &Tenant, vm: &VmId, disk: &DiskId) -> api::Result<Option<Slot>> {

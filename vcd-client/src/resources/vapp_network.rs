@@ -1,5 +1,6 @@
 //! `vcd_vapp_org_network`.
 
+use futures_util::FutureExt;
 use iac_core::backend::{
     Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
 };
@@ -9,6 +10,7 @@ use super::checks::{listed, newly, stored, unknown};
 use super::creation::{Checkpoint, awaited};
 use super::tenant::several;
 use super::vapp::{self, Home};
+use super::vm::stop;
 use super::{CloudDirector, Tenant};
 use crate::api::{self, NetworkId, Status, Stop, VappId, VappNetwork};
 
@@ -89,9 +91,24 @@ impl Resource for VappOrgNetwork {
     async fn check_delete(&self, tenant: &Tenant) -> Result<Vec<String>> {
         let vapp = tenant.existing_vapp(stored(&self.vapp_id)?).await?;
         let mut roster = tenant.roster();
+        let users = || users(&vapp, &self.name);
+        let others: Vec<_> = users().filter(|vm| !roster.stored_vms.contains(&vm.id)).collect();
+        if !others.is_empty() {
+            return Err(Error::new(in_use(others)).with_detail(
+                "They are not this stack's. Take them off it first, or `forget` the network.",
+            ));
+        }
+        let keeps_it = |vm: &&api::Vm| {
+            let declared = roster.declared_networks.get(&vm.id);
+            !roster.deletes_vm(&vm.id) && declared.is_some_and(|names| names.contains(&self.name))
+        };
+        let ours: Vec<_> = users().filter(keeps_it).collect();
+        // No error, since a destroy of a stack that calls `known` checks its declarations too.
+        let blocked = (!ours.is_empty())
+            .then(|| format!("{}, and it cannot be removed while they do", in_use(ours)));
         roster.may_stop.extend(running(&vapp).map(|vm| vm.id.clone()));
         if !vapp.deployed || roster.deletes_vapp(&vapp.id) {
-            return Ok(Vec::new());
+            return Ok(Vec::from_iter(blocked));
         }
         let staying: Vec<_> = running(&vapp).filter(|vm| !roster.deletes_vm(&vm.id)).collect();
         let mut warning = format!("removing this network means stopping the vApp {:?}", vapp.name);
@@ -99,7 +116,7 @@ impl Resource for VappOrgNetwork {
             let names = listed(staying.iter().map(|vm| &*vm.name));
             warning += &format!(": the VMs {names} are shut down and started again");
         }
-        Ok(vec![warning])
+        Ok(blocked.into_iter().chain([warning]).collect())
     }
 
     fn limits(&self, _: Verb) -> Vec<Limit> {
@@ -140,12 +157,11 @@ impl Resource for VappOrgNetwork {
         let _turn = tenant.take_turn(id).await;
         let vapp = tenant.existing_vapp(id).await?;
         let Some(network) = self.within(&vapp) else { return Ok(()) };
-        let uses =
-            |vm: &&api::Vm| vm.nics.iter().any(|nic| nic.network.as_ref() == Some(&network.name));
-        if vapp.vms.iter().any(|vm| uses(&vm)) {
-            let users = listed(vapp.vms.iter().filter(uses).map(|vm| &*vm.name));
-            return Err(Error::new(format!("the VMs {users} still use this network")).with_detail(
-                "A NIC of this stack has to take its network from this one's `name()`.",
+        let users: Vec<_> = users(&vapp, &network.name).collect();
+        if !users.is_empty() {
+            return Err(Error::new(in_use(users)).with_detail(
+                "A NIC of this stack has to take its network from this one's `name()`. To move \
+                 NICs by changing `org_network_name`, put this under `create_before_destroy`.",
             ));
         }
 
@@ -160,11 +176,20 @@ impl Resource for VappOrgNetwork {
                 format!("this would stop the VM {:?}, which the plan did not show", vm.name);
             return Err(Error::new(problem).with_detail("Nothing was done. Plan again."));
         }
+        if let Some(vm) = vapp.vms.iter().find(|vm| vm.status == Status::Suspended) {
+            let problem = format!("stopping the vApp could cost {:?} its suspended state", vm.name);
+            return Err(Error::new(problem).with_detail("Resume the VM, or discard that state."));
+        }
+        // The next plan starts the stack's own VMs, but nothing would start the others.
+        let others = running(&vapp).filter(|vm| !tenant.roster().stored_vms.contains(&vm.id));
+        let parts = others.map(|vm| vm.id.to_string()).collect();
+        op.checkpoint(&Checkpoint { parts, ..Checkpoint::default() }).await?;
         op.progress("stopping the vApp, as removing a network requires");
         let detached = async {
-            if vapp::undeploy(tenant, op, id, Stop::Shutdown).await.is_err() {
-                vapp::undeploy(tenant, op, id, Stop::PowerOff).await?;
-            }
+            // Each alone, so that one guest which does not shut down costs no other its power.
+            let stops = running(&vapp).map(|vm| stop(tenant, op, vm, Stop::Shutdown).boxed());
+            several(stops.collect()).await.into_iter().collect::<api::Result<()>>()?;
+            vapp::undeploy(tenant, op, id, Stop::PowerOff).await?;
             detach().await
         };
         let detached = detached.await;
@@ -182,8 +207,21 @@ impl Resource for VappOrgNetwork {
             (object.vapp_id, object.org_network_id) = (vapp, Some(id.parse()?));
         }
         let vapp = tenant.vapp(stored(&object.vapp_id)?).await?;
-        if let Some(task) = vapp.as_ref().and_then(|vapp| vapp.tasks.first()) {
+        let stopped = Checkpoint::of(intent)?.parts;
+        let stopped = || {
+            let vms = vapp.iter().flat_map(|vapp| &vapp.vms);
+            vms.filter(|vm| stopped.contains(&vm.id.to_string()))
+        };
+        let on_vapp = vapp.as_ref().and_then(|vapp| vapp.tasks.first());
+        if let Some(task) = on_vapp.or_else(|| stopped().find_map(|vm| vm.tasks.first())) {
             return Ok(Recovery::Running(awaited(&task.operation)));
+        }
+        let off: Vec<_> = stopped().filter(|vm| vm.status != Status::PoweredOn).collect();
+        if !off.is_empty() {
+            return Ok(Recovery::Ambiguous(format!(
+                "it stopped the VMs {}, which are not this stack's, and they are still off: start them",
+                listed(off.iter().map(|vm| &*vm.name))
+            )));
         }
         Ok(object.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
     }
@@ -203,6 +241,15 @@ impl VappOrgNetwork {
             ..self.clone()
         }))
     }
+}
+
+fn users<'a>(vapp: &'a api::Vapp, network: &'a str) -> impl Iterator<Item = &'a api::Vm> {
+    let is_on_it = move |nic: &api::Nic| nic.network.as_deref() == Some(network);
+    vapp.vms.iter().filter(move |vm| vm.nics.iter().any(is_on_it))
+}
+
+fn in_use(users: Vec<&api::Vm>) -> String {
+    format!("the VMs {} still use this network", listed(users.iter().map(|vm| &*vm.name)))
 }
 
 fn running(vapp: &api::Vapp) -> impl Iterator<Item = &api::Vm> {

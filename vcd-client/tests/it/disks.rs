@@ -1,6 +1,9 @@
 //! A VM's own disks, and independent ones.
 
+use std::time::Duration;
+
 use iac_core::prelude::*;
+use iac_sim::vcd::Config;
 use vcd_client::{Disk, DiskAttachment, DiskBus, IndependentDisk, IndependentDiskBuilder};
 
 use crate::lab::{Lab, Stack, WEB, assert_says, only, stack};
@@ -84,4 +87,40 @@ fn an_attached_disk_grows_comes_back_and_outlives_its_vm() {
     lab.apply(&attached(&lab, 2, "heir"));
     assert_eq!((plugged("heir"), lab.sim.vms().len()), (vec![(id, 1, 3, 2048)], 1));
     lab.destroy_all();
+}
+
+#[test]
+fn a_disk_that_grows_while_its_attachment_goes_ends_up_detached() {
+    let lab = Lab::with(Config::default().task_time(Duration::from_millis(30)));
+    lab.apply(&attached(&lab, 1, "web"));
+    let vm = lab.vm();
+    lab.apply(&stack(move |s| {
+        s.resource("data", data(2));
+        s.resource("web", vm.clone());
+    }));
+    assert!(lab.web().disks.iter().all(|disk| disk.independent.is_none()));
+    assert_eq!(lab.sim.disk("data").unwrap().size_mb, 2048);
+}
+
+#[test]
+fn a_disk_with_a_declared_profile_does_not_move_with_its_vm() {
+    let lab = Lab::new();
+    let boot = Disk::scsi(0, 0).size(GiB(16)).storage_profile("standard");
+    let vm = lab.vm().disk(boot).disk(Disk::scsi(0, 1).size(GiB(1)));
+    lab.apply(&only(vm.clone()));
+    lab.apply(&only(vm.storage_profile("fast")));
+    let own = Vec::from_iter(lab.web().disks.into_iter().map(|disk| disk.storage_profile));
+    assert_eq!(
+        (own, &*lab.web().storage_profile),
+        (vec![Some("standard".to_owned()), None], "fast")
+    );
+}
+
+#[test]
+fn a_new_disk_is_sent_with_the_profile_of_its_vm() {
+    let lab = Lab::new();
+    lab.apply(&only(lab.vm()));
+    let requests = lab.requests(|| lab.apply(&only(lab.vm().disk(Disk::scsi(0, 1).size(GiB(1))))));
+    let sent = requests.iter().find(|sent| sent.path.ends_with("reconfigureVm")).unwrap();
+    assert_eq!(sent.body.matches("<StorageProfile ").count(), 2);
 }

@@ -166,3 +166,19 @@ fn data_sources_describe_the_tenant() {
     assert_eq!(output("policy"), json!([4, 8192]));
     assert_eq!(output("edge"), json!([edge(&lab), "203.0.113.10"]));
 }
+
+#[test]
+fn a_nat_rule_of_others_with_a_list_of_addresses_is_no_obstacle() {
+    let lab = Lab::unlogged(Config::default());
+    let theirs = json!({
+        "id": "0b0f7c1e-51c4-4a0b-9a56-3f1d2c6e7a88",
+        "name": "theirs",
+        "type": "SNAT",
+        "externalAddresses": "203.0.113.11",
+        "internalAddresses": "172.30.1.0/24,172.30.2.0/24",
+    });
+    lab.sim.edit_edge_gateway("edge", |edge| edge.nat_rules.push(theirs)).unwrap();
+    let rule = NatRule::builder().edge_gateway_id(edge(&lab)).name("out").rule_type(NatType::Snat);
+    lab.apply(&only(rule.external_address("203.0.113.10").internal_address("172.30.0.0/24")));
+    assert_eq!(lab.sim.edge_gateway("edge").unwrap().nat_rules.len(), 2);
+}

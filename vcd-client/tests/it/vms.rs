@@ -94,6 +94,32 @@ fn a_restart_that_the_plan_did_not_show_is_not_made() {
 }
 
 #[test]
+fn a_vm_that_was_started_after_the_plan_is_not_stopped() {
+    let lab = Lab::new();
+    let off = lab.vm().power_on(false);
+    let start = || lab.sim.power_on("web").unwrap();
+    lab.apply(&only(off.clone().disk(Disk::scsi(0, 1).size(GiB(1)))));
+    // This plan deletes a disk, which is no leave to restart the VM.
+    let outcome = lab.apply_after(&only(lab.vm().memory(GiB(1))), start);
+    assert_says(outcome.unwrap_err(), &["would restart the VM, which the plan did not show"]);
+
+    lab.apply(&only(off.clone()));
+    let outcome = lab.apply_after(&only(off.description("new")), start);
+    assert_says(outcome.unwrap_err(), &["would stop the VM, which the plan did not show"]);
+    assert_eq!((lab.web().powered_on, lab.web().boots), (true, 2));
+}
+
+#[test]
+fn a_nic_that_is_dropped_from_an_unfinished_vm_is_removed() {
+    let lab = Lab::new();
+    let too_small = lab.vm().nic(Nic::dhcp("app-net")).disk(Disk::scsi(0, 0).size(GiB(1)));
+    assert_says(lab.try_apply(&only(too_small)).unwrap_err(), &["cannot shrink"]);
+    assert_eq!(lab.web().nics.len(), 2);
+    lab.apply(&only(lab.vm()));
+    assert_eq!(lab.web().nics.len(), 1);
+}
+
+#[test]
 fn a_guest_without_tools_is_stopped_all_the_same() {
     let lab = Lab::with(vcd::Config::default().template(Template::new("alma-9").without_tools()));
     lab.apply(&only(lab.vm()));

@@ -93,6 +93,17 @@ impl Client {
         self.list_by_cursor(&rules(edge)).await?.into_iter().map(json::decode).collect()
     }
 
+    /// The id and description of each rule, whatever form others have given its addresses.
+    pub(crate) async fn nat_rule_descriptions(
+        &self,
+        edge: &EdgeGatewayId,
+    ) -> Result<Vec<(NatRuleId, String)>> {
+        let read = |rule: &serde_json::Value| {
+            Ok((json::decode(rule["id"].clone())?, json::text(&rule["description"])))
+        };
+        self.list_by_cursor(&rules(edge)).await?.iter().map(read).collect()
+    }
+
     /// Reads a NAT rule.
     pub async fn nat_rule(&self, edge: &EdgeGatewayId, id: &NatRuleId) -> Result<NatRule> {
         json::decode(self.get_json(&format!("{}/{id}", rules(edge))).await?)

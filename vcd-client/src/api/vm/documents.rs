@@ -57,9 +57,10 @@ impl Client {
         before: &Vm,
         after: &Vm,
     ) -> Result<Element> {
+        let profile = after.storage_profile.as_ref().map(|profile| &profile.id);
         let hardware = match (&before.hardware, &after.hardware) {
             (before, after) if before == after => None,
-            (Some(before), Some(after)) => Some(after.write(before, self)),
+            (Some(before), Some(after)) => Some(after.write(before, profile, self)),
             _ => return Err(Error::invalid("a VM's hardware has to be read before it is changed")),
         };
         let nics_differ = before.nics != after.nics || before.primary_nic != after.primary_nic;

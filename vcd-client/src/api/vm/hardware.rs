@@ -199,7 +199,12 @@ impl Hardware {
         &mut self.disks[position]
     }
 
-    pub(super) fn write(&self, before: &Self, client: &Client) -> Element {
+    pub(super) fn write(
+        &self,
+        before: &Self,
+        vm_profile: Option<&StorageProfileId>,
+        client: &Client,
+    ) -> Element {
         let mut xml = self.source.clone().with_attribute("Modified", true);
         xml.set(ORDER, "NumCpus", Some(self.cpus));
         xml.set(ORDER, "NumCoresPerSocket", Some(self.cpu_cores));
@@ -207,7 +212,7 @@ impl Hardware {
             memory.set(&[], "Configured", Some(self.memory.0));
         }
         if self.disks != before.disks {
-            let disks = self.disks.iter().map(|disk| disk.write(client));
+            let disks = self.disks.iter().map(|disk| disk.write(vm_profile, client));
             xml.put(ORDER, Element::new("DiskSection").with_all(disks));
         }
         xml
@@ -231,7 +236,14 @@ impl Disk {
         })
     }
 
-    fn write(&self, client: &Client) -> Element {
+    /// Keeps it from following its VM to another storage profile.
+    pub(crate) fn keep_storage_profile(&mut self) {
+        if self.source.flag("overrideVmDefault") != Some(true) {
+            self.source.set(DISK_ORDER, "overrideVmDefault", Some(true));
+        }
+    }
+
+    fn write(&self, vm_profile: Option<&StorageProfileId>, client: &Client) -> Element {
         let mut xml = self.source.clone();
         if xml.value("SizeMb") != Ok(Some(self.size.0)) {
             xml = xml.without("VirtualQuantity").without("VirtualQuantityUnit");
@@ -243,6 +255,9 @@ impl Disk {
         {
             xml.put(DISK_ORDER, client.storage_reference(&profile.id));
             xml.set(DISK_ORDER, "overrideVmDefault", Some(true));
+        } else if let (None, Some(profile)) = (stored, vm_profile) {
+            // The vendor's SDK takes a profile for required, also where a new disk follows its VM.
+            xml.put(DISK_ORDER, client.storage_reference(profile));
         }
         xml
     }

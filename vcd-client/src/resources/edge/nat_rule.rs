@@ -110,7 +110,7 @@ impl Resource for NatRule {
         let (id, edge, client) = (stored(&self.id)?, &self.edge_gateway_id, tenant.client());
         let is_listed = async {
             Ok(tenant.has_edge_gateway(edge).await?
-                && client.nat_rules(edge).await?.iter().any(|rule| rule.id == self.id))
+                && client.nat_rule_descriptions(edge).await?.iter().any(|(found, _)| found == id))
         };
         Ok(unless_gone(client.nat_rule(edge, id).await, is_listed)
             .await?
@@ -205,7 +205,7 @@ impl Stamped for NatRule {
     }
 
     async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<NatRuleId>> {
-        let rules = tenant.client().nat_rules(&self.edge_gateway_id).await?;
-        Ok(rules.into_iter().find(|rule| rule.description == stamp).and_then(|rule| rule.id))
+        let rules = tenant.client().nat_rule_descriptions(&self.edge_gateway_id).await?;
+        Ok(rules.into_iter().find(|(_, description)| description == stamp).map(|(id, _)| id))
     }
 }

@@ -9,7 +9,7 @@ use std::net::IpAddr;
 use iac_core::Address;
 
 use super::NetworkFacts;
-use crate::api::{VappId, VmId};
+use crate::api::{Slot, VappId, VmId};
 
 #[derive(Default)]
 pub(in crate::resources) struct Roster {
@@ -27,6 +27,10 @@ pub(in crate::resources) struct Roster {
     pub stored_addresses: HashSet<(String, IpAddr)>,
     /// The VMs in state that are still declared, and not replaced.
     pub staying_vms: HashMap<Address, VmId>,
+    /// The networks that the NICs of existing VMs are declared on.
+    pub declared_networks: HashMap<VmId, Vec<String>>,
+    /// Of VMs that move to another storage profile, the disks that are declared with their own.
+    pub placed_disks: HashMap<VmId, Vec<Slot>>,
     /// The VMs that were running when the plan said that their vApp would be stopped.
     pub may_stop: HashSet<VmId>,
 }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use iac_core::backend::{Attribute, Review};
-use iac_core::{Error, Field, Planned, Result};
+use iac_core::{Address, Error, Field, Planned, Result};
 
 use super::schema::Machine;
 use super::{Disk, Nic, NicPlan, Vm, VmPlan, effects, review, shape};
@@ -24,10 +24,7 @@ pub(super) async fn check<R: Machine>(
 ) -> Result<()> {
     let prior = review.prior().map(R::settings);
     let prior = prior.as_ref();
-    match prior.and_then(|prior| prior.id.clone()) {
-        Some(id) => tenant.roster().staying_vms.insert(review.address().clone(), id),
-        None => tenant.roster().staying_vms.remove(review.address()),
-    };
+    enroll(planned, prior, review.address(), tenant);
 
     let inherited = match prior {
         None => template(planned, review, tenant).await,
@@ -53,6 +50,23 @@ pub(super) async fn check<R: Machine>(
         effects::describe(planned, prior, review);
     }
     Ok(())
+}
+
+/// Notes what later checks and the apply have to know of the declaration.
+fn enroll(planned: &VmPlan, prior: Option<&Vm>, address: &Address, tenant: &Tenant) {
+    let mut roster = tenant.roster();
+    let Some((prior, id)) = prior.and_then(|prior| Some((prior, prior.id.as_ref()?))) else {
+        roster.staying_vms.remove(address);
+        return;
+    };
+    roster.staying_vms.insert(address.clone(), id.clone());
+    let networks = planned.nics.iter().filter_map(|nic| nic.network.known().cloned());
+    roster.declared_networks.insert(id.clone(), networks.collect());
+    let moves = newly(&planned.storage_profile, prior.storage_profile.as_ref()).is_some();
+    let placed = planned.disks.iter().filter(|disk| moves && !disk.storage_profile.is_unset());
+    roster
+        .placed_disks
+        .insert(id.clone(), placed.filter_map(|disk| disk.slot.known().copied()).collect());
 }
 
 /// Checks a new VM against its template, and gives what is known of the VM that it is copied from.

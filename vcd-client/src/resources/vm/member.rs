@@ -43,7 +43,7 @@ pub(super) async fn read(tenant: &Tenant, listing: &Listing, id: &VmId) -> Resul
 }
 
 /// Stops a VM, through its guest if that is `wanted` and possible.
-pub(super) async fn stop(
+pub(in crate::resources) async fn stop(
     tenant: &Tenant,
     op: &Operation,
     vm: &api::Vm,
@@ -72,22 +72,25 @@ impl<'a> Member<'a> {
     ) -> Result<Self> {
         let Target { op, id, desired, prior } = target;
         let vm = read(tenant, listing, &id).await?;
+        let was_off = prior.as_ref().is_some_and(|prior| !prior.power_on);
         // The stamp goes with the first configuration, so this resumes a creation that had none.
-        let goal = Goal::new(tenant, desired, prior.filter(|_| !is_stamp(&vm.description))).await?;
+        let mut goal =
+            Goal::new(tenant, desired, prior.filter(|_| !is_stamp(&vm.description))).await?;
+        goal.placed_disks = tenant.roster().placed_disks.get(&id).cloned().unwrap_or_default();
         let after = goal.applied_to(&vm)?;
 
         let is_cold = needs_off(&vm, &after) || goal.forces_customization();
         let is_running = vm.status == Status::PoweredOn;
-        let is_planned = op.changes().iter().any(|change| change.effect() >= Effect::Restart);
+        let is_planned = !goal.desired.power_on
+            || op.changes().iter().any(|change| change.effect() >= Effect::Restart);
         if is_cold && vm.status == Status::Suspended {
             return Err(Error::invalid("the change needs the VM off, but it is suspended")
                 .with_detail("Resume it, or discard its suspended state."));
         }
-        if is_cold && is_running && goal.desired.power_on && !is_planned {
-            return Err(Error::invalid(
-                "the change would restart the VM, which the plan did not show",
-            )
-            .with_detail("Nothing was done to it. Plan again."));
+        if is_running && (is_cold || !goal.desired.power_on) && (was_off || !is_planned) {
+            let verb = if goal.desired.power_on { "restart" } else { "stop" };
+            let problem = format!("the change would {verb} the VM, which the plan did not show");
+            return Err(Error::invalid(problem).with_detail("Nothing was done to it. Plan again."));
         }
         let must_stop = (is_cold && vm.deployed) || (is_running && !goal.desired.power_on);
         let is_new = |disk: &&api::Disk| vm.disks().iter().all(|old| old.slot != disk.slot);
@@ -222,7 +225,7 @@ impl<'a> Member<'a> {
 impl Goal {
     pub(super) async fn new(tenant: &Tenant, desired: Vm, prior: Option<Vm>) -> Result<Self> {
         let profiles = tenant.vdc().await?.storage_profiles.clone();
-        Ok(Self { desired, prior, profiles })
+        Ok(Self { desired, prior, profiles, placed_disks: Vec::new() })
     }
 
     /// What to ask for in the request that creates `declared`.

@@ -16,6 +16,7 @@ mod schema;
 mod shape;
 mod standalone;
 
+pub(super) use member::stop;
 pub use parts::*;
 pub use schema::{VappVm, VappVmBuilder, VappVmPlan, VappVmRef, Vm, VmBuilder, VmPlan, VmRef};
 

@@ -76,6 +76,8 @@ pub(super) struct Goal {
     /// `None` for a VM that has never been configured.
     pub prior: Option<Vm>,
     pub profiles: Vec<Named<StorageProfileId>>,
+    /// The disks that are declared with a storage profile, and so do not move with the VM.
+    pub placed_disks: Vec<Slot>,
 }
 
 impl Goal {
@@ -163,7 +165,7 @@ impl Goal {
 
     fn nics(&self, vm: &mut api::Vm) {
         let was_managed =
-            |index| self.prior.as_ref().is_some_and(|prior| prior.nic(index).is_some());
+            |index| self.prior.as_ref().is_none_or(|prior| prior.nic(index).is_some());
         vm.nics.retain(|nic| self.desired.nic(nic.index).is_some() || !was_managed(nic.index));
         for index in self.desired.nics.iter().filter_map(|nic| nic.index) {
             let Some(declared) = self.changed(|vm| vm.nic(index)) else { continue };
@@ -218,6 +220,8 @@ impl Goal {
             let profile = self.changed(|vm| vm.disk(slot)?.storage_profile.as_ref());
             self.store(&mut disk.storage_profile, profile)?;
         }
+        let placed = |disk: &&mut api::Disk| self.placed_disks.contains(&disk.slot);
+        hardware.disks.iter_mut().filter(placed).for_each(api::Disk::keep_storage_profile);
         Ok(())
     }
 
