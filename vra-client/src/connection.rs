@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use iac_core::{Error, Result};
 use tokio::sync::Mutex;
+use tokio::time::Instant;
 
-use crate::ProjectId;
 use crate::api::{Client, Source};
 use crate::blueprint::InputSchema;
+use crate::{DeploymentId, ProjectId};
 
 /// What [`Vra`](crate::Vra) gives its resources. Use it to write one of your own.
 #[derive(Debug)]
@@ -16,6 +17,8 @@ pub struct Connection {
     client: Client,
     organization: Option<String>,
     pub(crate) address_timeout: Duration,
+    /// Since when this run has waited for the addresses of an earlier run's machines.
+    pub(crate) address_waits: Mutex<HashMap<DeploymentId, Instant>>,
     projects: Mutex<HashSet<ProjectId>>,
     /// Only of versions, which cannot change.
     pub(crate) schemas: Mutex<HashMap<Source, InputSchema>>,
@@ -24,8 +27,8 @@ pub struct Connection {
 impl Connection {
     pub(crate) async fn open(client: Client, address_timeout: Duration) -> Result<Self> {
         let organization = client.organization_id().await?;
-        let (projects, schemas) = Default::default();
-        Ok(Self { client, organization, address_timeout, projects, schemas })
+        let (address_waits, projects, schemas) = Default::default();
+        Ok(Self { client, organization, address_timeout, address_waits, projects, schemas })
     }
 
     /// The API client.

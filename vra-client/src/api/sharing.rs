@@ -58,6 +58,7 @@ impl From<WirePolicy> for SharingPolicy {
     fn from(WirePolicy { id, name, description, project_id, definition }: WirePolicy) -> Self {
         let ids = |kind: &'static str| {
             let groups = definition["entitledUsers"].as_array().into_iter().flatten();
+            let groups = groups.filter(|group| is_for_everyone(group));
             let items = groups.filter_map(|group| group["items"].as_array()).flatten();
             items.filter(move |item| item["type"] == kind).filter_map(|item| item["id"].as_str())
         };
@@ -70,6 +71,14 @@ impl From<WirePolicy> for SharingPolicy {
         };
         Self { id, spec }
     }
+}
+
+/// What was narrowed to some users or roles is not shared with the project.
+fn is_for_everyone(group: &Json) -> bool {
+    let principals = group["principals"].as_array().map_or(&[][..], Vec::as_slice);
+    let is_project =
+        |one: &Json| one["type"].as_str().is_none_or(|it| it.eq_ignore_ascii_case("PROJECT"));
+    principals.is_empty() || principals.iter().any(is_project)
 }
 
 /// A project's right to some catalog content, on releases without sharing policies.

@@ -5,10 +5,11 @@ use std::path::Path;
 use iac_core::backend::{
     Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
 };
-use iac_core::{Error, Result, Set, Value};
+use iac_core::{Context, Error, Result, Set, Value};
 
 use super::checks::{
     check_content, check_name, check_project, compare_as_yaml, is_new, name_taken, require_valid,
+    take_changed,
 };
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, BlueprintSpec};
@@ -55,6 +56,24 @@ impl Blueprint {
             content: self.content.as_str().to_owned(),
             request_scope_org: self.request_scope_org.unwrap_or_default(),
         }
+    }
+
+    async fn save(&self, api: &Connection) -> Result<Self> {
+        let saved = api.client().update_blueprint(&self.id, &self.spec()).await?;
+        require_valid(&saved.validation)?;
+        if saved.spec.project_id != self.project_id {
+            return Err(Error::new("vRA has left the blueprint in its old project")
+                .with_detail("Declare a new blueprint in the other project."));
+        }
+        Ok(self.observed(saved))
+    }
+
+    async fn released_versions(&self, api: &Connection) -> Result<Vec<String>> {
+        let versions = match api.client().blueprint_versions(&self.id).await {
+            Err(error) if error.is_not_found() => Vec::new(),
+            outcome => outcome?,
+        };
+        Ok(versions.into_iter().filter(|one| one.is_released()).map(|one| one.version).collect())
     }
 
     fn observed(&self, api::Blueprint { id, spec, .. }: api::Blueprint) -> Self {
@@ -118,21 +137,34 @@ impl Resource for Blueprint {
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
         let created = self.create_stamped(self.description.as_deref(), api, op).await?;
-        created.update(&created, api, op).await
+        created.save(api).await
     }
 
     async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
         Ok(api.believed(api.client().blueprint(&self.id).await?)?.map(|found| self.observed(found)))
     }
 
-    async fn update(&self, _: &Self, api: &Connection, _: &Operation) -> Result<Self> {
-        let saved = api.client().update_blueprint(&self.id, &self.spec()).await?;
-        require_valid(&saved.validation)?;
-        if saved.spec.project_id != self.project_id {
-            return Err(Error::new("vRA has left the blueprint in its old project")
-                .with_detail("Declare a new blueprint in the other project."));
-        }
-        Ok(self.observed(saved))
+    /// A write sends everything, so what the plan does not change is sent as it is now.
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        let live = api.client().blueprint(&self.id).await?;
+        let live = live.context("the blueprint has been deleted")?;
+        let content = Content::unchecked(live.spec.content.clone());
+        let mut next = Self { content, ..self.observed(live) };
+        take_changed!(next, self, op.changes();
+            name: NAME, project_id: PROJECT_ID, content: CONTENT, description: DESCRIPTION,
+            request_scope_org: REQUEST_SCOPE_ORG,
+        );
+        let saved = next.save(api).await?;
+        Ok(Self {
+            content: Content::observed(saved.content.as_str().to_owned(), &self.content),
+            ..saved
+        })
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        let released = self.released_versions(api).await?;
+        let warning = format!("these released versions leave the catalog with it: {released:?}");
+        Ok(if released.is_empty() { Vec::new() } else { vec![warning] })
     }
 
     async fn delete(&self, api: &Connection, _: &Operation) -> Result<()> {
@@ -140,11 +172,18 @@ impl Resource for Blueprint {
         match client.delete_blueprint(&self.id).await {
             // Some releases keep a blueprint for as long as a version of it is released.
             Err(error) if error.is_conflict() => {
-                let versions = client.blueprint_versions(&self.id).await?;
-                for released in versions.iter().filter(|version| version.is_released()) {
-                    client.set_released(&self.id, &released.version, false).await?;
+                let released = self.released_versions(api).await?;
+                for version in &released {
+                    client.set_released(&self.id, version, false).await?;
                 }
-                Ok(client.delete_blueprint(&self.id).await?)
+                let outcome = client.delete_blueprint(&self.id).await;
+                // Something else keeps it, so the catalog must go on offering it.
+                if outcome.as_ref().is_err_and(api::Error::is_refusal) {
+                    for version in &released {
+                        client.set_released(&self.id, version, true).await?;
+                    }
+                }
+                Ok(outcome?)
             }
             outcome => Ok(outcome?),
         }

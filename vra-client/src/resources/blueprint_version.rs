@@ -137,9 +137,16 @@ impl Resource for BlueprintVersion {
             (&planned.blueprint_id, &planned.version, &planned.content)
             && is_new(review, Self::VERSION)
             && let Some(found) = api.client().blueprint_version(id, name).await?
-            && !holds(&found.content, content)
         {
-            review.error(Self::VERSION, immutable(name));
+            if !holds(&found.content, content) {
+                review.error(Self::VERSION, immutable(name));
+            } else if found.is_released() && planned.release != Known(true) {
+                let warning = format!(
+                    "version {name:?} exists and is released, and without `release(true)` this \
+                     withdraws it from the catalog"
+                );
+                review.warn(Self::RELEASE, warning);
+            }
         }
         Ok(())
     }

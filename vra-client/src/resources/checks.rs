@@ -12,6 +12,16 @@ pub(super) fn touches(changes: &[FieldChange], field: impl Into<FieldPath>) -> b
     changes.iter().any(|change| change.path().is_within(&field))
 }
 
+/// Copies into `$next` each listed field of `$desired` that `$changes` touch.
+macro_rules! take_changed {
+    ($next:ident, $desired:ident, $changes:expr; $($field:ident: $path:ident,)*) => {$(
+        if $crate::resources::checks::touches($changes, Self::$path) {
+            $next.$field.clone_from(&$desired.$field);
+        }
+    )*};
+}
+pub(super) use take_changed;
+
 /// Whether the object is to be created, or `field` is to change.
 pub(super) fn is_new<R>(review: &Review<'_, R>, field: impl Into<FieldPath>) -> bool {
     review.prior().is_none() || touches(&review.changes(), field)

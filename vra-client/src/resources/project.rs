@@ -8,7 +8,7 @@ use iac_core::backend::{
 use iac_core::text::choices;
 use iac_core::{Context, Error, IntoValue, Result};
 
-use super::checks::{check_name, is_new, name_taken};
+use super::checks::{check_name, is_new, name_taken, take_changed, touches};
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, ProjectSpec, ZoneAssignment};
 use crate::{Connection, Constraint, Principal, ProjectId, Vra, ZoneId};
@@ -150,6 +150,18 @@ impl Project {
         }
     }
 
+    async fn fetch(&self, api: &Connection) -> Result<api::Project> {
+        api.client().project(&self.id).await?.context("the project has been deleted")
+    }
+
+    async fn save(&self, live: api::Project, api: &Connection) -> Result<Self> {
+        let mut spec = self.spec();
+        let reserved =
+            live.spec.custom_properties.into_iter().filter(|(name, _)| is_reserved(name));
+        spec.custom_properties.extend(reserved);
+        Ok(Self::observed(api.client().update_project(&self.id, &spec).await?))
+    }
+
     fn observed(api::Project { id, mut spec }: api::Project) -> Self {
         spec.custom_properties.retain(|name, _| !is_reserved(name));
         Self {
@@ -234,20 +246,31 @@ impl Resource for Project {
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
         let created = self.create_stamped(self.description.as_deref(), api, op).await?;
-        created.update(&created, api, op).await
+        created.save(created.fetch(api).await?, api).await
     }
 
     async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
         Ok(api.believed(api.client().project(&self.id).await?)?.map(Self::observed))
     }
 
-    async fn update(&self, _: &Self, api: &Connection, _: &Operation) -> Result<Self> {
-        let live = api.client().project(&self.id).await?.context("the project has been deleted")?;
-        let mut spec = self.spec();
-        let reserved =
-            live.spec.custom_properties.into_iter().filter(|(name, _)| is_reserved(name));
-        spec.custom_properties.extend(reserved);
-        Ok(Self::observed(api.client().update_project(&self.id, &spec).await?))
+    /// A write sends everything, so what the plan does not change is sent as it is now.
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        let live = self.fetch(api).await?;
+        let mut next = Self::observed(live.clone());
+        take_changed!(next, self, op.changes();
+            name: NAME, description: DESCRIPTION, administrators: ADMINISTRATORS,
+            members: MEMBERS, viewers: VIEWERS, supervisors: SUPERVISORS,
+            network_constraints: NETWORK_CONSTRAINTS, storage_constraints: STORAGE_CONSTRAINTS,
+            extensibility_constraints: EXTENSIBILITY_CONSTRAINTS,
+            custom_properties: CUSTOM_PROPERTIES, machine_naming_template: MACHINE_NAMING_TEMPLATE,
+            operation_timeout: OPERATION_TIMEOUT, placement_policy: PLACEMENT_POLICY,
+            shared_resources: SHARED_RESOURCES,
+        );
+        let is_changed = |zone: &Zone| touches(op.changes(), Self::ZONES.at(zone.zone_id.as_str()));
+        let others = next.zones.into_iter().filter(|zone| !is_changed(zone));
+        next.zones =
+            self.zones.iter().filter(|zone| is_changed(zone)).cloned().chain(others).collect();
+        next.save(live, api).await
     }
 
     async fn delete(&self, api: &Connection, _: &Operation) -> Result<()> {

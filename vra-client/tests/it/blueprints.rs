@@ -2,9 +2,10 @@
 
 use iac_core::prelude::*;
 use iac_sim::vra::Config;
+use iac_sim::{Fault, When};
 use vra_client::{Blueprint, BlueprintVersion};
 
-use crate::lab::{Lab, Stack, WEB, platform};
+use crate::lab::{Lab, Stack, WEB, platform, shown};
 
 fn versioned(content: &str, version: Option<&'static str>, release: bool) -> impl Stack + use<> {
     let content = content.to_owned();
@@ -156,4 +157,43 @@ async fn a_taken_name_and_a_wrong_project_fail_the_plan() {
         "no project with the id \"platform\"",
         "data::Project"
     );
+}
+
+#[tokio::test]
+async fn the_plan_says_when_using_a_version_withdraws_it() {
+    let lab = Lab::start(Config::default());
+    lab.apply(versioned(WEB, Some("1.0"), false)).await;
+    lab.create_version("web", "2.0", true).unwrap();
+    assert!(lab.plan(versioned(WEB, Some("2.0"), true)).await.warnings().is_empty());
+    assert_holds!(lab.apply(versioned(WEB, Some("2.0"), false)).await, "withdraws it");
+}
+
+#[tokio::test]
+async fn one_that_cannot_be_deleted_keeps_its_releases() {
+    let lab = Lab::start(Config::default());
+    lab.apply(versioned(WEB, Some("1.0"), false)).await;
+    lab.create_version("web", "theirs", true).unwrap();
+    assert_holds!(shown(&lab.plan(|_: &Scope| {}).await), "leave the catalog", "theirs");
+
+    let deletions = When::request("DELETE", "/blueprint/api/blueprints/*").times(2);
+    lab.inject(deletions, Fault::status(409, "It is in use"));
+    assert_holds!(lab.apply_error(|_: &Scope| {}).await, "It is in use");
+    assert_eq!(versions(&lab), ["1.0", "theirs released"]);
+}
+
+#[tokio::test]
+async fn a_rename_keeps_a_draft_that_was_edited_after_the_plan() {
+    let lab = Lab::start(Config::default());
+    let named = |name: &'static str| {
+        move |s: &Scope| {
+            let web = Blueprint::builder().name(name).project_id(platform(s)).content(WEB);
+            s.ignore_changes(Blueprint::CONTENT).resource("web", web);
+        }
+    };
+    lab.apply(named("web")).await;
+    let engine = lab.engine(named("shop"));
+    let plan = engine.plan().await.unwrap();
+    lab.edit_blueprint("web", &edited()).unwrap();
+    engine.apply(plan).await.unwrap();
+    assert_eq!(lab.blueprint("shop").unwrap().content, edited());
 }

@@ -84,3 +84,17 @@ async fn a_failed_import_is_reported_and_tried_again() {
     lab.apply(published("2", true)).await;
     assert_eq!(lab.catalog_item("web").unwrap().versions, ["1", "2"]);
 }
+
+#[tokio::test]
+async fn a_policy_that_was_narrowed_by_hand_is_drift() {
+    let lab = Lab::start(Config::default());
+    let built_in = lab.sharing_ids();
+    lab.apply(published("1", true)).await;
+    let id = lab.sharing_ids().into_iter().find(|id| !built_in.contains(id)).unwrap();
+    let client = lab.client().await;
+    let mut policy = client.get(&["policy", "api", "policies", &id], &[]).await.unwrap();
+    let ada = serde_json::json!([{"type": "USER", "referenceId": "ada@example.com"}]);
+    policy["definition"]["entitledUsers"][0]["principals"] = ada;
+    client.post(&["policy", "api", "policies"], policy).await.unwrap();
+    assert_holds!(lab.apply(published("1", true)).await, "catalog_source_ids");
+}

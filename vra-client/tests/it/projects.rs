@@ -117,3 +117,22 @@ async fn mistakes_fail_the_plan() {
         "space at an end"
     );
 }
+
+#[tokio::test]
+async fn what_others_set_after_the_plan_is_kept_too() {
+    let lab = Lab::start(Config::default());
+    lab.apply(shop("shop", 10)).await;
+    let engine = lab.engine(shop("shop", 20));
+    let plan = engine.plan().await.unwrap();
+    let zones = json!([{"zoneId": ZONE, "maxNumberInstances": 10}, {"zoneId": OTHER_ZONE}]);
+    let by_hand =
+        json!({"viewers": [{"email": "cy@example.com"}], "zoneAssignmentConfigurations": zones});
+    lab.edit_project("shop", by_hand).unwrap();
+    engine.apply(plan).await.unwrap();
+
+    let settings = lab.project("shop").unwrap().settings;
+    assert_eq!(settings["viewers"][0]["email"], "cy@example.com");
+    assert_eq!(settings["zones"][0]["maxNumberInstances"], 20);
+    assert_eq!(settings["zones"][1]["zoneId"], OTHER_ZONE);
+    lab.assert_settled(shop("shop", 20)).await;
+}

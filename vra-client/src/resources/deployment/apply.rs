@@ -131,8 +131,9 @@ impl Run<'_> {
             let Some(rollout) = Rollout::prepare(&source, prior, &live, api).await? else {
                 return Err(explain_absence(&source, api).await?.1);
             };
-            let inputs = rollout.inputs(&Given::of(desired), prior, &live);
-            self.hold_to_the_plan(&rollout, &inputs, prior, &live).await?;
+            let given = Given::of(desired);
+            let inputs = rollout.inputs(&given, prior, &live);
+            self.hold_to_the_plan(&rollout, &given, &inputs, prior, &live).await?;
 
             let unsent = client.next_request(&self.id).await?;
             self.journal.target = Some(Target::of(desired, prior)?);
@@ -181,6 +182,7 @@ impl Run<'_> {
     async fn hold_to_the_plan(
         &self,
         rollout: &Rollout,
+        given: &Given,
         inputs: &Inputs,
         prior: &Deployment,
         live: &api::Deployment,
@@ -195,7 +197,7 @@ impl Run<'_> {
         let mut reviewed = changes.filter(|change| change.effect() == Effect::Destructive);
         let shown = reviewed.find_map(|change| change.note()).unwrap_or_default();
         let forecast = Forecast::of(&plan, &prior.resources);
-        if forecast.is_covered_by(shown) {
+        if forecast.is_covered_by(shown, &given.secret_texts()) {
             return Ok(());
         }
         Err(Error::new(format!("{}, which the plan did not show", forecast.summary))

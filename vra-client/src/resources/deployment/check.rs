@@ -19,6 +19,9 @@ use crate::resources::checks::{check_content, check_project, is_new, name_taken,
 use crate::{Connection, DeploymentStatus};
 
 const ASKED_AGAIN: &str = "vRA is asked at apply, which stops if a machine would be destroyed";
+/// The Update action goes ahead without a plan, since some users can never have one.
+const PERHAPS_UNPLANNED: &str =
+    "vRA is asked at apply; if it offers no plan, machines may be rebuilt";
 
 pub(super) async fn check(
     planned: &DeploymentPlan,
@@ -80,12 +83,15 @@ impl Checker<'_, '_> {
             self.review.note(Deployment::STATUS, "its creation failed, and cannot be continued");
             return Ok(());
         }
-        self.review.note(Deployment::RESOURCES, ASKED_AGAIN);
+        let is_from_catalog = !self.planned.catalog_item_id.is_unset();
+        let outlook = if is_from_catalog { PERHAPS_UNPLANNED } else { ASKED_AGAIN };
+        self.review.note(Deployment::RESOURCES, outlook);
         let Some(source) = self.source().await? else { return Ok(()) };
         let Some(rollout) = Rollout::prepare(&source, prior, &live, self.api).await? else {
             return self.report_absence(&source).await;
         };
         if matches!(rollout.route, Route::Action) {
+            self.review.note(Deployment::RESOURCES, PERHAPS_UNPLANNED);
             self.require_action(Deployment::INPUTS, Action::UPDATE, prior).await?;
         }
         let inputs = rollout.inputs(&self.given, prior, &live);

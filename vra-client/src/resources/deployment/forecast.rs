@@ -6,6 +6,9 @@ use super::observe::label;
 use crate::DeploymentResource;
 use crate::api::{PlannedResource, ResourceChange};
 
+const MASK: &str = "(sensitive value)";
+const SHORTEST_MASKED: usize = 4;
+
 /// Each change, its verb, and whether it destroys.
 const VERBS: [(ResourceChange, &str, bool); 5] = [
     (ResourceChange::Recreate, "recreate", true),
@@ -56,16 +59,25 @@ impl Forecast {
     }
 
     /// Whether an earlier `summary` names all that is doomed here as recreated or deleted.
-    pub(super) fn is_covered_by(&self, summary: &str) -> bool {
+    ///
+    /// The engine has masked the secrets in it, and one such as `postgres` may be part of a name.
+    pub(super) fn is_covered_by(&self, summary: &str, secrets: &[&str]) -> bool {
         let clauses = summary.trim_start_matches("vRA will ").split("; ");
         let lists = clauses.filter_map(|clause| {
             let mut harsh = VERBS.iter().filter(|(.., destroys)| *destroys);
             harsh.find_map(|(_, verb, _)| clause.strip_prefix(verb))
         });
         let shown: Vec<String> = lists.map(|list| format!(",{list},")).collect();
-        let is_shown = |name| shown.iter().any(|list| list.contains(&format!(", {name},")));
-        self.doomed.iter().all(is_shown)
+        let is_shown = |name: &str| shown.iter().any(|list| list.contains(&format!(", {name},")));
+        self.doomed.iter().all(|name| is_shown(name) || is_shown(&masked(name, secrets)))
     }
+}
+
+/// `name` as the engine shows it in a note.
+fn masked(name: &str, secrets: &[&str]) -> String {
+    let mut secrets: Vec<_> = secrets.iter().filter(|one| one.len() >= SHORTEST_MASKED).collect();
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets.into_iter().fold(name.to_owned(), |name, secret| name.replace(secret, MASK))
 }
 
 /// The resources that an entry of `plan` may mean.

@@ -72,6 +72,21 @@ impl Given {
         known.map(|(name, value)| (name, value.clone())).collect()
     }
 
+    /// Every text within the secret ones.
+    pub(super) fn secret_texts(&self) -> Vec<&str> {
+        let secrets = self.inputs.iter().filter(|input| input.is_secret);
+        let mut unread: Vec<&Json> = secrets.filter_map(GivenInput::usable).collect();
+        let mut texts = Vec::new();
+        while let Some(value) = unread.pop() {
+            match value {
+                Json::Array(items) => unread.extend(items),
+                Json::Object(fields) => unread.extend(fields.values()),
+                leaf => texts.extend(leaf.as_str()),
+            }
+        }
+        texts
+    }
+
     pub(super) fn report_repeats(&self, review: &mut Review<'_, Deployment>) {
         for (index, input) in self.inputs.iter().enumerate() {
             let mut earlier = self.inputs[..index].iter();

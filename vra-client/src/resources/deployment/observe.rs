@@ -154,6 +154,15 @@ fn missing_machines(before: Option<&Deployment>, resources: &[DeploymentResource
     missing
 }
 
+/// Such as `the address of web[0] (web-752)`, while a running machine has reported none.
+pub(super) fn awaited_address(resources: &[DeploymentResource]) -> Option<String> {
+    let machine = resources.iter().find(|one| {
+        let is_off = one.text("powerState").is_some_and(|state| state.eq_ignore_ascii_case("off"));
+        one.is_machine() && one.address().is_none() && !one.is_missing() && !is_off
+    })?;
+    Some(format!("the address of {}", label(machine)))
+}
+
 /// Such as `web[0] (web-752)`.
 pub(super) fn label(resource: &DeploymentResource) -> String {
     match resource.resource_name() {

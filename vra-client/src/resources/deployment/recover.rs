@@ -2,9 +2,11 @@
 
 use iac_core::Result;
 use iac_core::backend::{Intent, Recovery, Verb};
+use tokio::time::Instant;
 
 use super::Deployment;
 use super::journal::{Journal, Stage};
+use super::observe::awaited_address;
 use super::refresh::complete;
 use crate::api::{self, Progress, Source, Ticket};
 use crate::blueprint::same_value;
@@ -56,6 +58,16 @@ pub(super) async fn recover(
         }
     } else if intent.verb() != Verb::Create {
         journal.is_applied = false;
+    }
+    if journal.is_applied
+        && intent.reading().wants(Deployment::RESOURCES)
+        && let Some(awaited) = awaited_address(&live.resources)
+    {
+        let mut waits = api.address_waits.lock().await;
+        if waits.entry(live.id.clone()).or_insert_with(Instant::now).elapsed() < api.address_timeout
+        {
+            return Ok(Recovery::Running(awaited));
+        }
     }
     // Somebody may have changed it since, which only a comparison with the declared inputs shows.
     if journal.is_applied {

@@ -7,9 +7,9 @@ use super::Deployment;
 use super::given::Given;
 use super::observe::is_ciphertext;
 use super::schemas::schema_of;
-use crate::Connection;
 use crate::api::{self, Action, Inputs, Source};
 use crate::blueprint::{InputSchema, same_value};
+use crate::{BlueprintId, CatalogItemId, Connection};
 
 pub(super) enum Route {
     /// The day-2 action, which keeps the blueprint. It is all that a user of the catalog has.
@@ -37,12 +37,13 @@ impl Rollout {
         api: &Connection,
     ) -> Result<Option<Self>> {
         let old = deployed(prior, live)?;
-        let stays = match (source, &old) {
+        let is_same = match (source, &old) {
             (Source::CatalogItem { id, version: None }, Source::CatalogItem { id: old, .. }) => {
                 id == old
             }
             _ => *source == old,
         };
+        let stays = is_same && !has_strayed(&old, prior, live, api).await?;
         let published = schema_of(&old, api).await?;
         let is_gone = published.is_none();
         // A version that was withdrawn or deleted has a schema only in the deployment's action.
@@ -121,6 +122,27 @@ fn deployed(prior: &Deployment, live: &api::Deployment) -> Result<Source> {
     })
 }
 
+/// Whether a move that failed has left the deployment on the item or version that it attempted.
+/// The action would then apply that one, and not `old`.
+async fn has_strayed(
+    old: &Source,
+    prior: &Deployment,
+    live: &api::Deployment,
+    api: &Connection,
+) -> Result<bool> {
+    let Source::CatalogItem { id, version } = old else { return Ok(false) };
+    if !prior.status.has_failed() {
+        return Ok(false);
+    }
+    let blueprint = blueprint_behind(id, api).await?;
+    Ok(version.as_ref().zip(catalog_version(live)).is_some_and(|(ours, found)| ours != found)
+        || blueprint.as_ref().zip(live.blueprint_id()).is_some_and(|(ours, found)| ours != found))
+}
+
+async fn blueprint_behind(item: &CatalogItemId, api: &Connection) -> Result<Option<BlueprintId>> {
+    Ok(api.client().catalog_item(item).await?.and_then(|item| item.blueprint_id()))
+}
+
 /// After a move in place, the catalog's own field may still name the old version.
 pub(super) fn catalog_version(live: &api::Deployment) -> Option<&String> {
     live.blueprint_version.as_ref().or(live.catalog_item_version.as_ref())
@@ -136,10 +158,10 @@ async fn route_to(
     let Source::CatalogItem { id, version } = source else {
         return Ok(Route::Blueprint(source.clone()));
     };
-    let blueprint = if prior.catalog_item_id.as_ref() == Some(id) {
-        live.blueprint_id().cloned()
-    } else {
-        api.client().catalog_item(id).await?.and_then(|item| item.blueprint_id())
+    let own = live.blueprint_id().filter(|_| prior.catalog_item_id.as_ref() == Some(id));
+    let blueprint = match own {
+        Some(own) if !prior.status.has_failed() => Some(own.clone()),
+        _ => blueprint_behind(id, api).await?.or_else(|| own.cloned()),
     };
     let version = match version {
         Some(version) => Some(version.clone()),

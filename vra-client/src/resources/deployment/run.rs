@@ -8,10 +8,10 @@ use iac_core::{Context, Error, Result};
 
 use super::Deployment;
 use super::journal::{Journal, Stage};
-use super::observe::{label, same_lease};
+use super::observe::{awaited_address, same_lease};
 use super::refresh::complete;
 use crate::api::{self, Ticket, patiently};
-use crate::{Connection, DeploymentId, DeploymentResource, DeploymentStatus, Timestamp};
+use crate::{Connection, DeploymentId, DeploymentStatus, Timestamp};
 
 /// A conflict that is not for another request's sake would come back for ever.
 pub(super) const MOST_CONFLICTS: usize = 5;
@@ -153,15 +153,10 @@ impl<'a> Run<'a> {
         if !self.op.wants(Deployment::RESOURCES) {
             return Ok(());
         }
-        let is_awaited = |one: &&DeploymentResource| {
-            let is_off =
-                one.text("powerState").is_some_and(|state| state.eq_ignore_ascii_case("off"));
-            one.is_machine() && one.address().is_none() && !one.is_missing() && !is_off
-        };
         let look = || async {
             let resources = self.api.client().deployment_resources(&self.id).await?;
-            let Some(machine) = resources.iter().find(is_awaited) else { return Ok(Some(())) };
-            self.tell(format!("waiting for the address of {}", label(machine)));
+            let Some(awaited) = awaited_address(&resources) else { return Ok(Some(())) };
+            self.tell(format!("waiting for {awaited}"));
             Ok(None)
         };
         let left = self.op.timeout().saturating_sub(self.started.elapsed() + TIME_TO_FINISH);

@@ -1,7 +1,7 @@
 //! What the plan says that an update does to the machines.
 
 use iac_core::prelude::*;
-use iac_sim::vra::Config;
+use iac_sim::vra::{Config, Role};
 use serde_json::{Value as Json, json};
 use vra_client::{Deployment, data};
 
@@ -114,4 +114,15 @@ async fn another_project_replaces_it_under_the_same_name() {
     };
     assert_holds!(lab.apply(stack).await, "must be replaced");
     assert_eq!(lab.deployment("web").unwrap().project_id, shop);
+}
+
+#[tokio::test]
+async fn no_stop_is_promised_where_vra_may_have_no_plan() {
+    let lab = Lab::start(Config::default().roles([Role::BrokerUser]));
+    lab.apply(Origin::Catalog.stack(json!({}))).await;
+    let stack = |s: &Scope| {
+        let image = s.resource("image", RandomId::builder().byte_length(2)).hex();
+        s.resource("web", Origin::Catalog.declare(s).input("imageName", image));
+    };
+    assert_holds!(lab.plan(stack).await, "if it offers no plan, machines may be rebuilt");
 }

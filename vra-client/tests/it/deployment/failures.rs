@@ -4,9 +4,9 @@ use iac_core::prelude::*;
 use iac_sim::vra::{Config, Quirk, Role};
 use iac_sim::{Fault, When};
 use serde_json::json;
-use vra_client::Deployment;
+use vra_client::{Deployment, data};
 
-use crate::lab::{ACTIONS, Lab, Origin, Stack, from_catalog, post, shown};
+use crate::lab::{ACTIONS, Lab, Origin, Stack, WEB, from_catalog, post, shown};
 
 with_and_without_quirks!(
     a_failed_update_is_not_remembered_as_done,
@@ -94,6 +94,32 @@ async fn a_new_catalog_version_moves_in_place(config: Config) {
     lab.apply(at_version("2", "large", true)).await;
     assert_eq!(lab.deployment("web").unwrap().blueprint_version.as_deref(), Some("2"));
     assert_eq!(lab.machine_ids(), machines);
+}
+
+#[tokio::test]
+async fn going_back_after_a_failed_move_does_not_apply_what_was_attempted() {
+    for (item, version) in [("linux-vm", "2"), ("other", "1")] {
+        let lab = Lab::start(Config::default());
+        lab.create_version("linux-vm", "2", true).unwrap();
+        lab.create_blueprint("platform", "other", WEB).unwrap();
+        lab.create_version("other", "1", true).unwrap();
+        lab.share_blueprints("platform", "platform").unwrap();
+        let of = |item: &'static str, version: &'static str| {
+            move |s: &Scope| {
+                let item = s.data("item", data::CatalogItem::named(item)).id();
+                let web = from_catalog(s).catalog_item_id(item).catalog_item_version(version);
+                s.resource("web", web.input("vmCount", 1));
+            }
+        };
+        let made_from = || lab.deployment("web").map(|it| (it.blueprint_id, it.blueprint_version));
+        lab.apply(of("linux-vm", "1")).await;
+        let (before, machines) = (made_from(), lab.machine_ids());
+        fail_update(&lab, Origin::Blueprint, of(item, version)).await;
+        assert_ne!(made_from(), before);
+
+        lab.apply(of("linux-vm", "1")).await;
+        assert_eq!((made_from(), lab.machine_ids()), (before, machines));
+    }
 }
 
 #[tokio::test]

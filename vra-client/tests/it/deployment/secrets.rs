@@ -120,3 +120,17 @@ async fn a_whole_object_can_be_one() {
     assert_eq!((lab.input("login"), lab.input("vmSize")), (login, "small".into()));
     assert_hidden(&lab, &plan).await;
 }
+
+#[tokio::test]
+async fn one_that_is_part_of_a_machines_name_does_not_block_a_reviewed_deletion() {
+    let lab = Lab::start(Config::default());
+    let stack = |count: u32| {
+        move |s: &Scope| {
+            let web = from_content(s, &content().replace("name: web", "name: postgres"));
+            s.resource("web", web.input("vmCount", count).secret_input("word", "postgres"));
+        }
+    };
+    lab.apply(stack(2)).await;
+    assert_holds!(lab.apply(stack(1)).await, "vRA will delete vm[1] ((sensitive value)-");
+    assert_eq!(lab.machine_ids().len(), 1);
+}

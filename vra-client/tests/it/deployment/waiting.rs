@@ -172,3 +172,24 @@ async fn addresses_are_waited_for_only_if_the_stack_uses_them() {
     engine.apply(engine.plan().await.unwrap()).await.unwrap();
     assert_eq!(lab.output("addresses").await, json!({}));
 }
+
+#[tokio::test]
+async fn the_run_after_a_kill_waits_for_addresses_too() {
+    let lab = Lab::start(Config::default().address_delay(Duration::from_secs(3600)));
+    let stack = Origin::Catalog.stack(json!({}));
+    let engine = lab.engine(stack.clone());
+    let plan = engine.plan().await.unwrap();
+    tokio::select! {
+        _ = engine.apply(plan) => panic!("the machine has no address"),
+        () = lab.reports("waiting for the address") => {}
+    }
+
+    let hurried = Vra::from(lab.config()).address_timeout(Duration::ZERO);
+    lab.engine_with(hurried, stack.clone()).plan().await.unwrap();
+    let boot = async {
+        lab.reports("), which an earlier run started").await;
+        lab.advance_clock(Duration::from_secs(3600));
+    };
+    join(lab.apply(stack), boot).await;
+    assert_eq!(lab.output("addresses").await.as_object().unwrap().len(), 1);
+}
