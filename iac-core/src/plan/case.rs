@@ -39,10 +39,15 @@ impl Case<'_> {
 
     /// The existing object, with the rules that its declaration gives it.
     pub(crate) fn prior(existing: &Existing, declared: &Declared, vault: &Vault) -> Option<Prior> {
+        let info = existing.kind.info();
+        // An ignored field is set at creation, and this object's creation has yet to end.
+        let is_half_made = existing.notes.unfinished && info.commit_group.is_none();
+        let ignored =
+            if is_half_made { Vec::new() } else { declared.options.ignored_in(info.name) };
         Some(Prior {
             object: existing.now.clone()?,
             managed: existing.notes.managed.clone(),
-            ignored: declared.options.ignored_in(existing.kind.info().name),
+            ignored,
             vault: vault.clone(),
         })
     }

@@ -126,7 +126,8 @@ impl Scheduler {
             return self.enqueue_delete(step, change, &changes[change]);
         }
         let (node, declared, index) = self.declaration(&graph, step)?;
-        let (change, link, diff) = (&changes[index], self.link(&declared.provider)?, draft.diff());
+        let (change, link) = (&changes[index], self.link(&declared.provider)?);
+        let mut diff = draft.diff();
 
         let identity = Identity::of(Some(&link), declared.kind, &diff.after);
         let mut claims = draft.claims;
@@ -144,6 +145,11 @@ impl Scheduler {
         }
         problems.extend(diff.changes.iter().filter_map(|actual| escalation(actual, change)));
         Error::check(problems)?;
+        // A backend holds itself to the note on a loss of data, so it gets the one that was shown.
+        for actual in diff.changes.iter_mut().filter(|it| it.effect == Effect::Destructive) {
+            let shown = change.fields.iter().find(|shown| shown.path == actual.path);
+            actual.note = shown.and_then(|shown| shown.note.clone());
+        }
 
         if change.action == Action::Update
             && diff.changes.is_empty()

@@ -68,3 +68,16 @@ fn the_leftover_of_a_creation_that_died_with_its_node_stops_the_run() {
     lab.apply(&only(web()));
     assert_eq!(lab.sim.vms().len(), 1);
 }
+
+#[test]
+fn an_ignored_field_is_still_set_when_a_creation_is_completed() {
+    let lab = Lab::new();
+    add_template(&lab);
+    lab.sim.inject(When::request("POST", "/nodes/*/qemu/*/config"), Fault::status(400, "no"));
+    let copy = stack(|s| {
+        s.ignore_changes(pve_client::Vm::CORES).resource("web", bare().clone_of(9000).cores(3));
+    });
+    assert_says(lab.try_apply(&copy).unwrap_err(), &["is in state"]);
+    lab.apply(&copy);
+    assert_eq!(lab.web().option("cores"), Some("3"));
+}

@@ -104,6 +104,26 @@ async fn so_does_a_draft_that_was_edited_after_the_plan() {
 }
 
 #[tokio::test]
+async fn a_second_review_cannot_widen_what_the_plan_said_would_be_destroyed() {
+    let lab = Lab::start(Config::default());
+    lab.create_blueprint("platform", "web", WEB).unwrap();
+    let stack = |count: u32| {
+        move |s: &Scope| {
+            let draft = s.data("web", data::Blueprint::named("web"));
+            let unknown = s.resource("mark", RandomId::builder().byte_length(4).keepers(count));
+            let web = Deployment::builder().name("web").project_id(platform(s)).blueprint(&draft);
+            s.resource("web", web.description(unknown.hex()).input("vmCount", count));
+        }
+    };
+    lab.apply(stack(2)).await;
+    let engine = lab.engine(stack(1));
+    let plan = engine.plan().await.unwrap();
+    lab.edit_blueprint("web", &WEB.replace("${input.imageName}", "debian-13")).unwrap();
+    assert_holds!(engine.apply(plan).await.unwrap_err(), "vRA will recreate vm[0]", "did not show");
+    assert_eq!(lab.request_names(), ["Create"]);
+}
+
+#[tokio::test]
 async fn another_project_replaces_it_under_the_same_name() {
     let lab = Lab::start(Config::default());
     let shop = lab.create_project("shop").unwrap();
