@@ -138,8 +138,8 @@ fn sweep<P: Platform>(stage: Stage) {
         "{} {stage:?}: {requests} requests, {writes} writes, {reached} interrupted runs",
         P::NAME
     );
-    // Concurrent operations may share a write, so a run can end before the last ones.
-    assert!(writes > 1 && reached >= 2 * requests as usize + writes as usize);
+    // Concurrent operations may share a write or a listing, so a run can end before the last points.
+    assert!(writes > 1 && 2 * reached >= 3 * points.len());
 }
 
 macro_rules! sweeps {

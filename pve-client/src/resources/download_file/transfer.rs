@@ -18,6 +18,8 @@ const TASKS_SEARCHED: usize = 500;
 #[derive(Serialize, Deserialize)]
 struct Checkpoint {
     task: Option<String>,
+    /// Who asks for the download. Someone else may be the one to recover it.
+    user: Option<String>,
 }
 
 impl DownloadFile {
@@ -86,9 +88,11 @@ pub(super) async fn download(
         }
         remove(file, api, op).await?;
     }
-    op.checkpoint(&Checkpoint { task: None }).await?;
+    let mut checkpoint = Checkpoint { task: None, user: api.client().user().map(str::to_owned) };
+    op.checkpoint(&checkpoint).await?;
     let task = file.send(api).await?;
-    op.checkpoint(&Checkpoint { task: Some(task.to_string()) }).await?;
+    checkpoint.task = Some(task.to_string());
+    op.checkpoint(&checkpoint).await?;
     finish(api, op, &task).await.map_err(|error| {
         let is_mismatch = error.is_checksum_mismatch();
         let advice = "A URL with `latest` or `current` in it changes. Use that of one release.";
@@ -140,7 +144,7 @@ pub(super) async fn recover(
     Ok(found.map_or(Recovery::Absent, Recovery::Ours))
 }
 
-/// The status of the checkpoint's task, or else of this user's latest download of that name.
+/// The status of the checkpoint's task, or else of its user's latest download of that name.
 async fn download_status(
     file: &DownloadFile,
     api: &Connection,
@@ -156,6 +160,7 @@ async fn download_status(
     let filter = TaskFilter::new().kind("download").limit(TASKS_SEARCHED);
     let tasks = client.tasks(&file.node, &filter).await?;
     let latest = tasks.into_iter().find(|task| task.upid.id() == file.name());
-    let is_ours = |task: &api::Task| client.user().is_none_or(|user| user == task.upid.user());
+    let is_ours =
+        |task: &api::Task| checkpoint.user.as_deref().is_none_or(|user| user == task.upid.user());
     Ok(latest.filter(is_ours).map(|task| task.status))
 }

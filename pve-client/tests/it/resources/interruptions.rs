@@ -81,3 +81,17 @@ fn an_ignored_field_is_still_set_when_a_creation_is_completed() {
     lab.apply(&copy);
     assert_eq!(lab.web().option("cores"), Some("3"));
 }
+
+#[test]
+fn another_user_recovers_a_download_whose_reply_was_lost() {
+    let lab = Lab::with(pve::Config::default());
+    lab.sim.inject(When::request("POST", "/nodes/*/storage/*/download-url"), Fault::lose_reply());
+    let outage = When::request("GET", "/nodes/*/tasks").always();
+    let outage = lab.sim.inject(outage, Fault::status(503, "restarting"));
+    assert_says(lab.try_apply(&only(image())).unwrap_err(), &["the next run asks the platform"]);
+    outage.cancel();
+
+    let colleague = lab.config().login(lab.sim.root_username(), lab.sim.password());
+    let plan = block_on(lab.engine_with(colleague, &only(image())).plan()).unwrap();
+    assert_eq!(plan.summary().add, 0, "{plan}");
+}
