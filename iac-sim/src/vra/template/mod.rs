@@ -76,8 +76,25 @@ pub fn read_yaml<T: DeserializeOwned>(content: &str) -> Result<T, String> {
 /// The same data in another layout and without comments. What cannot be read stays as it is.
 pub fn reformat(content: &str) -> String {
     let document = read_yaml::<Value>(content).ok().filter(Value::is_object);
-    let written = document.and_then(|document| serde_saphyr::to_string(&document).ok());
+    let written = document.and_then(|document| serde_saphyr::to_string(&Plain(&document)).ok());
     written.unwrap_or_else(|| content.to_owned())
+}
+
+/// Under serde_json's `arbitrary_precision`, a number would be written to YAML as a map.
+struct Plain<'a>(&'a Value);
+
+impl serde::Serialize for Plain<'_> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match (self.0, self.0.as_i64(), self.0.as_f64()) {
+            (_, Some(whole), _) => out.serialize_i64(whole),
+            (_, _, Some(fraction)) => out.serialize_f64(fraction),
+            (Value::Array(items), ..) => out.collect_seq(items.iter().map(Plain)),
+            (Value::Object(entries), ..) => {
+                out.collect_map(entries.iter().map(|(key, value)| (key, Plain(value))))
+            }
+            (other, ..) => other.serialize(out),
+        }
+    }
 }
 
 impl Template {
