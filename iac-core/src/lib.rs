@@ -90,6 +90,8 @@ pub mod cli;
 mod data;
 mod diagnostic;
 mod diff;
+pub mod discover;
+pub mod documents;
 mod engine;
 mod error;
 mod event;
@@ -98,6 +100,7 @@ mod execute;
 pub mod http;
 #[cfg(feature = "variables")]
 pub mod inputs;
+pub mod inventory;
 mod plan;
 mod read;
 mod render;

@@ -6,7 +6,7 @@ use iac_core::backend::{Provider, Types, async_trait};
 use iac_core::{Result, Secret};
 
 use crate::api::{Client, Config};
-use crate::{Connection, DownloadFile, Vm};
+use crate::{Connection, resources};
 
 /// How to reach a Proxmox VE cluster.
 ///
@@ -73,6 +73,7 @@ impl From<Config> for Proxmox {
 #[async_trait]
 impl Provider for Proxmox {
     const NAME: &'static str = "proxmox";
+    const TERRAFORM_SOURCE: Option<&'static str> = Some("bpg/proxmox");
     type Connection = Connection;
 
     async fn connect(&self) -> Result<Connection> {
@@ -80,11 +81,15 @@ impl Provider for Proxmox {
     }
 
     fn register(types: &mut Types<Self>) {
-        types.add::<DownloadFile>().add::<Vm>();
+        resources::register(types);
     }
 
     async fn platform_id(api: &Connection) -> Result<Option<String>> {
         let fingerprint = api.client().cluster_identity().await?;
         Ok(Some(format!("the cluster with the root CA {fingerprint}")))
+    }
+
+    async fn commit(api: &Connection, group: &str) -> Result<()> {
+        resources::network::commit(api, group).await
     }
 }

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::{
-    Batch, Connection, DataSource, Draft, Intent, Job, Limit, Operation, Provider, Reading,
-    Recovery, Resource, Review, Verb, Work,
+    Batch, Connection, DataSource, Draft, Found, Host, Intent, Job, Limit, Operation, Provider,
+    Reading, Recovery, Resource, Review, TerraformEntry, Verb, Work,
 };
 use crate::data::{BlockSpec, Data};
 use crate::{Error, Result};
@@ -78,6 +78,10 @@ pub(crate) struct TypeInfo {
     pub commit_group: Option<&'static str>,
     pub provider: &'static str,
     pub state_only: bool,
+    pub import_forms: &'static [&'static str],
+    pub terraform_source: Option<&'static str>,
+    pub terraform_imports: bool,
+    pub terraform_aliases: &'static [&'static str],
 }
 
 /// How one operation is to be scheduled.
@@ -99,6 +103,16 @@ pub(crate) trait ResourceKind: Send + Sync {
     async fn read(&self, link: &Link, objects: Vec<(&Data, Reading)>) -> Result<Vec<Option<Data>>>;
     async fn recover(&self, link: &Link, object: &Data, intent: &Intent) -> Result<Recovery<Data>>;
     async fn apply(&self, link: &Link, jobs: Vec<(Work<Data>, Operation)>);
+    async fn import(&self, link: &Link, id: &str, reading: &Reading) -> Result<Option<Data>>;
+    async fn adopt(
+        &self,
+        link: &Link,
+        entry: TerraformEntry<'_>,
+        reading: &Reading,
+    ) -> Result<Option<Data>>;
+    async fn import_id(&self, link: &Link, object: &Data) -> Result<Option<String>>;
+    async fn discover(&self, link: &Link) -> Result<Vec<Found>>;
+    fn hosts(&self, object: &Data) -> Result<Vec<Host>>;
 }
 
 impl fmt::Debug for dyn ResourceKind {
@@ -155,6 +169,10 @@ impl<R: Resource> ResourceKind for Kind<R> {
                 commit_group: R::COMMIT_GROUP,
                 provider: R::Provider::NAME,
                 state_only: R::Provider::STATE_ONLY,
+                import_forms: R::IMPORT_FORMS,
+                terraform_source: R::TERRAFORM_SOURCE,
+                terraform_imports: R::TERRAFORM_IMPORTS,
+                terraform_aliases: R::TERRAFORM_ALIASES,
             }
         }
     }
@@ -228,5 +246,38 @@ impl<R: Resource> ResourceKind for Kind<R> {
         if let Ok(api) = api {
             R::apply_batch(api, typed).await;
         }
+    }
+
+    async fn import(&self, link: &Link, id: &str, reading: &Reading) -> Result<Option<Data>> {
+        R::import(id, link.typed::<R::Provider>()?, reading)
+            .await?
+            .as_ref()
+            .map(R::encode)
+            .transpose()
+    }
+
+    async fn adopt(
+        &self,
+        link: &Link,
+        entry: TerraformEntry<'_>,
+        reading: &Reading,
+    ) -> Result<Option<Data>> {
+        R::adopt(entry, link.typed::<R::Provider>()?, reading)
+            .await?
+            .as_ref()
+            .map(R::encode)
+            .transpose()
+    }
+
+    async fn import_id(&self, link: &Link, object: &Data) -> Result<Option<String>> {
+        R::decode(object)?.import_id(link.typed::<R::Provider>()?).await
+    }
+
+    async fn discover(&self, link: &Link) -> Result<Vec<Found>> {
+        R::discover(link.typed::<R::Provider>()?).await
+    }
+
+    fn hosts(&self, object: &Data) -> Result<Vec<Host>> {
+        Ok(R::decode(object)?.hosts())
     }
 }

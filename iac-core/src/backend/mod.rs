@@ -6,19 +6,23 @@
 mod batch;
 mod draft;
 pub(crate) mod erased;
+mod host;
 mod operation;
 mod recovery;
 mod review;
+mod takeover;
 mod traits;
 
 pub use async_trait::async_trait;
 pub use batch::{Batch, Job, Limit, Work};
 pub(crate) use draft::{Claim, Draft, Prior};
+pub use host::Host;
 pub use iac_core_derive::Schema;
 pub use operation::{Operation, Reading, Verb};
 pub(crate) use operation::{Supervisor, Ticket};
 pub use recovery::{Intent, Recovery};
 pub use review::Review;
+pub use takeover::{Found, TerraformEntry};
 pub use traits::{Connection, DataSource, Provider, Resource, Types};
 
 pub use crate::schema::{Attribute, Schema};

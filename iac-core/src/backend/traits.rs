@@ -8,7 +8,10 @@ use futures_util::future::join_all;
 use serde_json::Value as Json;
 
 use super::erased::{ResourceKind, resource_kind};
-use super::{Batch, Intent, Job, Limit, Operation, Reading, Recovery, Review, Verb};
+use super::{
+    Batch, Found, Host, Intent, Job, Limit, Operation, Reading, Recovery, Review, TerraformEntry,
+    Verb,
+};
 use crate::schema::Schema;
 use crate::{Error, Result};
 
@@ -23,6 +26,9 @@ pub trait Provider: Sized + Send + Sync + 'static {
 
     /// Whether its objects exist only in state, so that no intent needs to precede a change.
     const STATE_ONLY: bool = false;
+
+    /// The Terraform provider whose entries it can adopt, such as `bpg/proxmox`.
+    const TERRAFORM_SOURCE: Option<&'static str> = None;
 
     /// What resources talk to. It lives for one plan and its apply, so it may cache facts.
     type Connection: Send + Sync + 'static;
@@ -83,6 +89,18 @@ pub trait Resource: Schema {
     /// Set where the platform only stages this type's edits. [`Provider::commit`] then runs once
     /// for the group, before anything outside it that depends on them.
     const COMMIT_GROUP: Option<&'static str> = None;
+
+    /// The forms of id that [`import`](Self::import) takes, such as `NODE/VMID`, for messages.
+    const IMPORT_FORMS: &'static [&'static str] = &[];
+
+    /// The Terraform provider that has this type, if not [`Provider::TERRAFORM_SOURCE`].
+    const TERRAFORM_SOURCE: Option<&'static str> = <Self::Provider as Provider>::TERRAFORM_SOURCE;
+
+    /// Whether that provider can import the type. If not, there is no `import` block for it.
+    const TERRAFORM_IMPORTS: bool = true;
+
+    /// Other names under which that provider stores the same kind of object.
+    const TERRAFORM_ALIASES: &'static [&'static str] = &[];
 
     /// The provider that it belongs to.
     type Provider: Provider;
@@ -200,6 +218,43 @@ pub trait Resource: Schema {
             found.push(object.read(api, reading).await?);
         }
         Ok(found)
+    }
+
+    /// Reads the whole object that `id` names, or gives `None` if there is none. It changes nothing.
+    ///
+    /// Leave out what the platform does not report: such fields are taken as declared.
+    async fn import(
+        _id: &str,
+        _api: &Connection<Self::Provider>,
+        _reading: &Reading,
+    ) -> Result<Option<Self>> {
+        Err(format!("{} cannot be imported", Self::TYPE_NAME).into())
+    }
+
+    /// As [`import`](Self::import), for the object that Terraform has stored as `entry`.
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        api: &Connection<Self::Provider>,
+        reading: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::import(&entry.text("id")?, api, reading).await
+    }
+
+    /// The id by which [`import`](Self::import) finds this object. Where Terraform's provider can
+    /// import the type, it must take this id as well.
+    async fn import_id(&self, _api: &Connection<Self::Provider>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Lists the objects of this type, managed or not, under the ids that
+    /// [`import_id`](Self::import_id) gives. Leave out those that the platform itself owns.
+    async fn discover(_api: &Connection<Self::Provider>) -> Result<Vec<Found>> {
+        Ok(Vec::new())
+    }
+
+    /// The machines that this object stands for in an inventory.
+    fn hosts(&self) -> Vec<Host> {
+        Vec::new()
     }
 
     /// Rewrites attributes that were stored under an older [`SCHEMA_VERSION`](Self::SCHEMA_VERSION).

@@ -1,5 +1,6 @@
 //! Resources that need no platform.
 
+pub mod ansible;
 mod random_id;
 mod terraform_data;
 
@@ -28,5 +29,6 @@ impl Provider for Builtin {
 
     fn register(types: &mut Types<Self>) {
         types.add::<RandomId>().add::<TerraformData>();
+        ansible::register(types);
     }
 }

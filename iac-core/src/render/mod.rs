@@ -1,5 +1,7 @@
 //! Plans and state as text for people.
 
+pub(crate) mod graph;
+pub(crate) mod markdown;
 mod page;
 mod plan;
 mod repeats;

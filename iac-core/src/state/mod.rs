@@ -1,5 +1,6 @@
 //! What the engine knows about the objects that it manages.
 
+mod edit;
 mod encryption;
 mod format;
 pub(crate) mod journal;

@@ -4,12 +4,15 @@
 mod command_line;
 mod declaring;
 mod diffs;
+mod discovery;
+mod documents;
 mod encryption;
 mod failures;
 mod harness;
 #[cfg(all(feature = "yaml", feature = "toml", feature = "csv", feature = "templates"))]
 mod inputs;
 mod lifecycle;
+mod lifecycle_suite;
 mod local_store;
 mod ordering;
 mod plan_text;

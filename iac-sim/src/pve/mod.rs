@@ -8,6 +8,7 @@ mod config;
 mod inspect;
 mod model;
 mod simulator;
+pub mod site;
 mod tamper;
 mod wire;
 mod worker;

@@ -23,15 +23,19 @@
 //!
 //! [`Client::get`] and its siblings reach the endpoints that have no typed call.
 
+pub mod admin;
 mod agent;
 mod auth;
 mod call;
 mod client;
 mod cluster;
 mod config;
+pub mod container;
 mod disk_size;
 mod error;
 mod error_kind;
+pub mod firewall;
+pub mod network;
 mod params;
 mod property_string;
 mod reply;

@@ -3,6 +3,7 @@
 mod allocations;
 mod cache;
 mod facts;
+pub(crate) mod staging;
 mod vmids;
 
 use std::fmt;
@@ -20,12 +21,19 @@ pub struct Connection {
     pub(crate) facts: Facts,
     pub(crate) vmids: Vmids,
     pub(crate) allocations: Allocations,
+    pub(crate) staging: staging::Staging,
 }
 
 impl Connection {
     pub(crate) fn new(client: Client) -> Self {
         let facts = Facts::new(client.clone());
-        Self { client, facts, vmids: Vmids::default(), allocations: Allocations::default() }
+        Self {
+            client,
+            facts,
+            vmids: Vmids::default(),
+            allocations: Allocations::default(),
+            staging: Default::default(),
+        }
     }
 
     /// The API client, for a resource of your own.

@@ -1,4 +1,6 @@
 //! The integration tests, in one binary so that they are linked once.
 
+mod admin;
 mod api;
+mod network;
 mod resources;

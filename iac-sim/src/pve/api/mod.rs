@@ -7,7 +7,7 @@ mod download;
 mod ha;
 mod nodes;
 mod pools;
-mod route;
+pub(super) mod route;
 mod storage;
 mod tasks;
 mod vm_config;
@@ -127,8 +127,12 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
     };
     let mut raw = form::parameters(request)?;
 
-    let mut routes =
-        ROUTES.iter().copied().flatten().filter(|route| route.method == request.method);
+    let mut routes = ROUTES
+        .iter()
+        .chain(super::site::ROUTES)
+        .copied()
+        .flatten()
+        .filter(|route| route.method == request.method);
     let Some((route, in_path)) = routes.find_map(|route| Some((route, route.capture(&segments)?)))
     else {
         return Err(ApiError::new(

@@ -10,5 +10,6 @@ mod locks;
 mod login;
 mod migration;
 mod requests;
+mod site;
 mod updates;
 mod with_plugins;

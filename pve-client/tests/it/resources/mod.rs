@@ -8,7 +8,7 @@ mod downloads;
 mod guest_addresses;
 mod high_availability;
 mod interruptions;
-mod lab;
+pub mod lab;
 mod mistakes;
 mod random_stacks;
 mod restarts;

@@ -1,0 +1,1 @@
+//! Objects that nobody manages, and Rust that imports them.

@@ -1,0 +1,1 @@
+//! The managed machines, for Ansible.

@@ -1,0 +1,1 @@
+//! Dependencies as DOT and Mermaid.

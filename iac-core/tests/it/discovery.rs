@@ -1,0 +1,1 @@
+//! Unmanaged objects, and the code for them.

@@ -1,0 +1,1 @@
+//! Terraform's JSON documents, and the inventory.

@@ -1,0 +1,1 @@
+//! Firewall, networks, pools, high availability, backups and access.

@@ -1,0 +1,1 @@
+//! Pools, high availability, backups and access.

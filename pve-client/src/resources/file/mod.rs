@@ -1,0 +1,7 @@
+//! Uploaded files.
+
+use iac_core::backend::Types;
+
+use crate::Proxmox;
+
+pub(super) fn register(_types: &mut Types<Proxmox>) {}

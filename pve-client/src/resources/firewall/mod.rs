@@ -1,0 +1,7 @@
+//! The firewall.
+
+use iac_core::backend::Types;
+
+use crate::Proxmox;
+
+pub(super) fn register(_types: &mut Types<Proxmox>) {}

@@ -1,0 +1,1 @@
+//! Containers, pools, high availability, backups and access.

@@ -1,0 +1,1 @@
+//! The firewall, node networks and SDN.
