@@ -46,6 +46,11 @@ impl Client {
         self.0.user.as_deref()
     }
 
+    /// Whether the client may do what Proxmox reserves for `root@pam`. Even root's token may not.
+    pub fn is_root(&self) -> bool {
+        self.user() == Some("root@pam")
+    }
+
     /// The configured retry limits, for a caller that retries a whole task.
     pub fn retry(&self) -> Retry {
         self.0.retry

@@ -205,6 +205,26 @@ impl Client {
         self.send(Call::get(&["cluster", "resources"]).params(params)).await?.list(Guest::parse)
     }
 
+    /// The ids of the pools that the caller may see.
+    pub(crate) async fn pool_names(&self) -> Result<Vec<String>> {
+        self.send(Call::get(&["pools"])).await?.list(|pool| pool.text("poolid"))
+    }
+
+    /// Moves a guest from the pool `from`, if it is in one, to `to`, or to none.
+    pub(crate) async fn move_to_pool(
+        &self,
+        vmid: u32,
+        from: Option<&str>,
+        to: Option<&str>,
+    ) -> Result<()> {
+        let params = match (from, to) {
+            _ if from == to => return Ok(()),
+            (_, Some(to)) => Params::new().with("poolid", to).with("allow-move", true),
+            (from, None) => Params::new().with_some("poolid", from).with("delete", true),
+        };
+        self.put(&["pools"], &params.with("vms", vmid)).await.map(drop)
+    }
+
     /// The lowest free VMID. It is not reserved.
     pub async fn next_vmid(&self) -> Result<u32> {
         let reply = self.send(Call::get(&["cluster", "nextid"])).await?;

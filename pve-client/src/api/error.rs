@@ -45,28 +45,28 @@ impl Error {
         Self(Box::new(Inner { kind, subject, message: message.into(), ..Inner::default() }))
     }
 
-    pub(super) fn invalid(message: impl Into<String>) -> Self {
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(Kind::Invalid, String::new(), message)
     }
 
-    pub(super) fn unauthenticated(message: String) -> Self {
+    pub(crate) fn unauthenticated(message: String) -> Self {
         Self::new(Kind::Unauthenticated, String::new(), message)
     }
 
-    pub(super) fn other(message: impl Into<String>) -> Self {
+    pub(crate) fn other(message: impl Into<String>) -> Self {
         Self::new(Kind::Other, String::new(), message)
     }
 
-    pub(super) fn unexpected_reply(subject: String) -> Self {
+    pub(crate) fn unexpected_reply(subject: String) -> Self {
         Self::new(Kind::Other, subject, "the reply is not what Proxmox VE sends")
             .with_detail("Check the endpoint, and any proxy in front of it.")
     }
 
-    pub(super) fn of_setup(error: iac_core::Error) -> Self {
+    pub(crate) fn of_setup(error: iac_core::Error) -> Self {
         Self::of_core(Kind::Invalid, &error)
     }
 
-    pub(super) fn of_transport(error: http::Error) -> Self {
+    pub(crate) fn of_transport(error: http::Error) -> Self {
         let kind = if error.is_transient() { Kind::Transport } else { Kind::Invalid };
         Self::of_core(kind, &error.into())
     }
@@ -79,7 +79,7 @@ impl Error {
     }
 
     /// `secrets` are what the request held, in case the server or a proxy quotes it.
-    pub(super) fn of_response(subject: String, response: &Response, secrets: &[&str]) -> Self {
+    pub(crate) fn of_response(subject: String, response: &Response, secrets: &[&str]) -> Self {
         let scrub = |text: &str| {
             let secrets = secrets.iter().filter(|secret| secret.len() >= SHORTEST_SCRUBBED);
             secrets.fold(text.trim().to_owned(), |text, secret| text.replace(secret, "(hidden)"))
@@ -118,7 +118,7 @@ impl Error {
         error
     }
 
-    pub(super) fn of_task(task: &Upid, message: String, log_tail: Vec<String>) -> Self {
+    pub(crate) fn of_task(task: &Upid, message: String, log_tail: Vec<String>) -> Self {
         let kind = Kind::of_message(&message).unwrap_or_default();
         let mut error = Self::new(kind, format!("{} failed", task.describe()), message);
         error.0.task = Some(task.clone());
@@ -126,34 +126,34 @@ impl Error {
         error
     }
 
-    pub(super) fn of_wait_timeout(task: &Upid, waited: std::time::Duration) -> Self {
+    pub(crate) fn of_wait_timeout(task: &Upid, waited: std::time::Duration) -> Self {
         Self::new(Kind::WaitTimeout, task.describe(), format!("not finished after {waited:?}"))
             .with_detail(format!("The task was not stopped, and may still succeed. It is {task}"))
             .uncertain_if(true)
     }
 
-    pub(super) fn with_detail(mut self, detail: impl Into<String>) -> Self {
+    pub(crate) fn with_detail(mut self, detail: impl Into<String>) -> Self {
         self.0.details.push(detail.into());
         self
     }
 
-    pub(super) fn uncertain_if(mut self, uncertain: bool) -> Self {
+    pub(crate) fn uncertain_if(mut self, uncertain: bool) -> Self {
         self.0.uncertain |= uncertain;
         self
     }
 
-    pub(super) fn certain(mut self) -> Self {
+    pub(crate) fn certain(mut self) -> Self {
         self.0.uncertain = false;
         self
     }
 
     /// Whether a status 500 is Proxmox's own answer, and not that of a failing proxy.
-    pub(super) fn is_from_proxmox(&self) -> bool {
+    pub(crate) fn is_from_proxmox(&self) -> bool {
         self.0.from_handler || self.0.kind != Kind::Other
     }
 
     /// Whether asking the same thing later could give another answer.
-    pub(super) fn may_pass(&self) -> bool {
+    pub(crate) fn may_pass(&self) -> bool {
         matches!(
             self.0.kind,
             Kind::Other | Kind::Transport | Kind::NodeUnreachable | Kind::LockTimeout

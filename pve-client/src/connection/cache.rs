@@ -11,11 +11,11 @@ use crate::api::Result;
 
 type Answer<V> = Arc<OnceCell<Result<Arc<V>>>>;
 
-pub(super) struct Cache<K, V>(Mutex<HashMap<K, Answer<V>>>);
+pub(crate) struct Cache<K, V>(Mutex<HashMap<K, Answer<V>>>);
 
 impl<K: Eq + Hash, V> Cache<K, V> {
     /// Failures are kept too, so that a node that is down is waited for once, not once a VM.
-    pub(super) async fn get(
+    pub(crate) async fn get(
         &self,
         key: K,
         fetch: impl Future<Output = Result<V>>,
@@ -24,7 +24,7 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         answer.get_or_init(|| async { fetch.await.map(Arc::new) }).await.clone()
     }
 
-    pub(super) fn clear(&self) {
+    pub(crate) fn clear(&self) {
         lock(&self.0).clear();
     }
 }

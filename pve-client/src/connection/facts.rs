@@ -20,6 +20,10 @@ pub(crate) struct Facts {
     configs: Cache<u32, Params>,
     /// The files that the stack declares, and their nodes where those are known.
     declared_files: Mutex<HashMap<VolumeId, BTreeSet<Option<String>>>>,
+    /// The bridges and vnets that the stack declares, with their nodes. `None` is any node.
+    declared_bridges: Mutex<BTreeSet<(String, Option<String>)>>,
+    pools: Cache<(), Vec<String>>,
+    declared_pools: Mutex<BTreeSet<String>>,
 }
 
 impl Facts {
@@ -35,6 +39,9 @@ impl Facts {
             statuses: Cache::default(),
             configs: Cache::default(),
             declared_files: Mutex::default(),
+            declared_bridges: Mutex::default(),
+            pools: Cache::default(),
+            declared_pools: Mutex::default(),
         }
     }
 
@@ -100,6 +107,33 @@ impl Facts {
     /// The nodes on which the stack declares `volume`. `None` is one that is not known yet.
     pub(crate) fn declared_nodes(&self, volume: &VolumeId) -> BTreeSet<Option<String>> {
         lock(&self.declared_files).get(volume).cloned().unwrap_or_default()
+    }
+
+    /// Lets guests use a bridge or vnet that this plan has yet to make. `None` is on every node.
+    pub(crate) fn declare_bridge(&self, name: &str, node: Option<&str>) {
+        lock(&self.declared_bridges).insert((name.to_owned(), node.map(str::to_owned)));
+    }
+
+    pub(crate) fn declares_bridge(&self, name: &str, node: &str) -> bool {
+        let declared = lock(&self.declared_bridges);
+        [None, Some(node.to_owned())].into_iter().any(|on| declared.contains(&(name.into(), on)))
+    }
+
+    pub(crate) async fn pools(&self) -> Result<Arc<Vec<String>>> {
+        self.pools.get((), self.client.pool_names()).await
+    }
+
+    /// Lets guests join a pool that this plan has yet to make.
+    pub(crate) fn declare_pool(&self, name: &str) {
+        lock(&self.declared_pools).insert(name.to_owned());
+    }
+
+    pub(crate) fn declares_pool(&self, name: &str) -> bool {
+        lock(&self.declared_pools).contains(name)
+    }
+
+    pub(crate) fn forget_bridges(&self) {
+        self.bridges.clear();
     }
 
     pub(crate) fn forget_files(&self) {

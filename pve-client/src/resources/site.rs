@@ -17,7 +17,7 @@ pub(crate) async fn require_node(api: &Connection, name: &str) -> Result<Node> {
 }
 
 /// The datastore `name`, if `node` can store `content` on it.
-pub(super) async fn require_datastore(
+pub(crate) async fn require_datastore(
     api: &Connection,
     node: &str,
     name: &str,
@@ -48,7 +48,10 @@ pub(super) async fn require_datastore(
     }))
 }
 
-pub(super) async fn require_bridge(api: &Connection, node: &str, name: &str) -> Result<()> {
+pub(crate) async fn require_bridge(api: &Connection, node: &str, name: &str) -> Result<()> {
+    if api.facts.declares_bridge(name, node) {
+        return Ok(());
+    }
     let bridges = api.facts.bridges(node).await?;
     if bridges.iter().any(|bridge| bridge.name == name) {
         return Ok(());
@@ -57,10 +60,33 @@ pub(super) async fn require_bridge(api: &Connection, node: &str, name: &str) -> 
         .with_detail(choices(name, bridges.iter().map(|bridge| bridge.name.as_str()))))
 }
 
+pub(crate) async fn require_pool(api: &Connection, name: &str) -> Result<()> {
+    if api.facts.declares_pool(name) {
+        return Ok(());
+    }
+    let pools = api.facts.pools().await?;
+    if pools.iter().any(|pool| pool == name) {
+        return Ok(());
+    }
+    Err(Error::new(format!("the cluster has no pool {name:?} that you may see"))
+        .with_detail(choices(name, pools.iter().map(String::as_str))))
+}
+
+/// Refuses `what`, such as "a bind mount", unless the login is `root@pam` itself.
+pub(crate) fn require_root(api: &Connection, what: &str) -> Result<()> {
+    if api.client().is_root() {
+        return Ok(());
+    }
+    Err(Error::new(format!("Proxmox reserves {what} for root@pam"))
+        .with_detail("No API token will do, not even root's. Log in with root's password."))
+}
+
 /// Whether `node` has `file`, or will have it from this stack.
-pub(super) async fn require_file(api: &Connection, node: &str, file: &VolumeId) -> Result<()> {
+pub(crate) async fn require_file(api: &Connection, node: &str, file: &VolumeId) -> Result<()> {
     // A VM's disk, or one inside an OVA, is not in a listing of files.
-    let Some(content @ ("iso" | "import")) = file.folder() else { return Ok(()) };
+    let Some(content @ ("iso" | "import" | "vztmpl" | "snippets")) = file.folder() else {
+        return Ok(());
+    };
     let datastore = require_datastore(api, node, file.datastore(), content).await?;
     let declared_on = api.facts.declared_nodes(file);
     if declared_on.iter().any(|on| datastore.shared || on.as_deref().is_none_or(|on| on == node)) {

@@ -3,10 +3,10 @@
 //! `declaration` is what users write, `config` translates it to and from Proxmox's options, `plan`
 //! reviews it, and `apply` makes the calls.
 
-mod apply;
-mod config;
+pub(crate) mod apply;
+pub(crate) mod config;
 mod declaration;
-mod plan;
+pub(crate) mod plan;
 
 pub use declaration::*;
 use iac_core::Result;

@@ -5,11 +5,10 @@ use iac_core::http::poll;
 use iac_core::{Context, Error, Result};
 
 use super::converge::require_room_for_images;
-use super::machine::{is_contention, is_unanswered};
 use super::recover::{Checkpoint, fate_of_creation};
 use super::{Found, Machine};
 use crate::api::{self, CloneOptions, Params, PendingConfig, Upid, VmHandle};
-use crate::resources::task::finish;
+use crate::resources::task::{finish, is_contention, is_unanswered};
 use crate::resources::vm::config::{Drive, Transition, drives, encode, marker, uuid};
 use crate::{Connection, Vm};
 

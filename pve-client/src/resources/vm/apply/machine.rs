@@ -11,7 +11,7 @@ use crate::api::{
     self, DestroyOptions, DiskSize, MigrateOptions, MoveDiskOptions, Params, PendingConfig,
     PowerState, ShutdownOptions, Upid, VmHandle,
 };
-use crate::resources::task::finish;
+use crate::resources::task::{finish, is_contention, is_unanswered};
 use crate::resources::vm::config::Edit;
 use crate::{Connection, Vm};
 
@@ -48,16 +48,6 @@ impl Action {
     fn is_idempotent(&self) -> bool {
         matches!(self, Self::Start | Self::Shutdown(_) | Self::Resize { .. })
     }
-}
-
-/// Whether something else held a lock, so that nothing was done.
-pub(super) fn is_contention(error: &api::Error) -> bool {
-    error.is_lock_timeout() || error.is_config_locked()
-}
-
-/// Whether a request may or may not have arrived. A task that is known to run is not repeated.
-pub(super) fn is_unanswered(error: &api::Error) -> bool {
-    error.is_uncertain() && !error.is_wait_timeout()
 }
 
 pub(super) struct Machine<'a> {

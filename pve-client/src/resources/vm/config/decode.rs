@@ -20,7 +20,7 @@ pub(crate) fn marker(token: &str) -> String {
     format!("{MARKER}{token}")
 }
 
-pub(super) fn is_marker(description: &str) -> bool {
+pub(crate) fn is_marker(description: &str) -> bool {
     description.starts_with(MARKER)
 }
 
@@ -98,7 +98,7 @@ fn words(text: Option<&str>) -> impl Iterator<Item = &str> {
 }
 
 /// The datacenter's tag style may keep case and order.
-fn tags(options: &Params) -> Vec<String> {
+pub(crate) fn tags(options: &Params) -> Vec<String> {
     let mut tags: Vec<String> = words(options.get("tags")).map(str::to_lowercase).collect();
     tags.sort();
     tags.dedup();

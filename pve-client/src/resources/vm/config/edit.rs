@@ -5,7 +5,7 @@ use crate::api::{Params, PropertyString, Result, ToParam, VmUpdate};
 
 /// What is to become of one option or property.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Wish {
+pub(crate) enum Wish {
     Keep,
     Set(String),
     Clear,
@@ -13,12 +13,12 @@ pub(super) enum Wish {
 
 impl Wish {
     /// In place of clearing, goes back to `default`.
-    pub(super) fn or(self, default: &str) -> Self {
+    pub(crate) fn or(self, default: &str) -> Self {
         if self == Self::Clear { Self::Set(default.to_owned()) } else { self }
     }
 
     /// Leaves a value that must be there.
-    pub(super) fn or_keep(self) -> Self {
+    pub(crate) fn or_keep(self) -> Self {
         if self == Self::Clear { Self::Keep } else { self }
     }
 }
@@ -32,11 +32,11 @@ pub(crate) struct Transition<'a, T> {
 }
 
 impl<'a, T> Transition<'a, T> {
-    pub(super) fn part<P>(&self, before: Option<&'a P>, after: &'a P) -> Transition<'a, P> {
+    pub(crate) fn part<P>(&self, before: Option<&'a P>, after: &'a P) -> Transition<'a, P> {
         Transition { before, after, resets: self.resets }
     }
 
-    pub(super) fn wish<V: ToParam>(&self, get: impl Fn(&'a T) -> Option<V>) -> Wish {
+    pub(crate) fn wish<V: ToParam>(&self, get: impl Fn(&'a T) -> Option<V>) -> Wish {
         let spell = |object| get(object).map(|value| value.to_param());
         match (self.before.and_then(spell), spell(self.after)) {
             (before, after) if before == after => Wish::Keep,
@@ -47,7 +47,7 @@ impl<'a, T> Transition<'a, T> {
     }
 
     /// Leaves the default unwritten, since writing it would leave a change pending for nothing.
-    pub(super) fn flag(&self, default: bool, get: impl Fn(&'a T) -> Option<bool>) -> Wish {
+    pub(crate) fn flag(&self, default: bool, get: impl Fn(&'a T) -> Option<bool>) -> Wish {
         let before = self.before.and_then(&get).unwrap_or(default);
         match get(self.after).unwrap_or(if self.resets { default } else { before }) {
             after if after == before => Wish::Keep,
@@ -60,7 +60,7 @@ impl<'a, T> Transition<'a, T> {
 /// The options to set and to delete.
 pub(crate) struct Edit<'a> {
     /// The options as they will be at the next start, if nothing is changed.
-    pub(super) options: &'a Params,
+    pub(crate) options: &'a Params,
     pub set: Params,
     pub delete: Vec<String>,
     /// The datastores on which it allocates.
@@ -72,7 +72,7 @@ impl<'a> Edit<'a> {
         Self { options, set: Params::new(), delete: Vec::new(), datastores: Vec::new() }
     }
 
-    pub(super) fn option(&mut self, key: &str, wish: Wish) {
+    pub(crate) fn option(&mut self, key: &str, wish: Wish) {
         match wish {
             Wish::Set(value) if self.options.get(key) != Some(&value) => self.set.set(key, value),
             Wish::Clear if self.has(key) => self.delete.push(key.to_owned()),
@@ -81,7 +81,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Edits the properties of the option `key`, and keeps those that it does not name.
-    pub(super) fn properties<const N: usize>(
+    pub(crate) fn properties<const N: usize>(
         &mut self,
         key: &str,
         default_key: Option<&str>,
@@ -95,7 +95,7 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    pub(super) fn replace(&mut self, key: &str, before: &PropertyString, after: PropertyString) {
+    pub(crate) fn replace(&mut self, key: &str, before: &PropertyString, after: PropertyString) {
         if after != *before {
             let wish = if after.is_empty() { Wish::Clear } else { Wish::Set(after.to_string()) };
             self.option(key, wish);
@@ -103,7 +103,7 @@ impl<'a> Edit<'a> {
     }
 
     /// Whether the option exists, and this edit has not deleted it.
-    pub(super) fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.options.get(key).is_some() && !self.delete.iter().any(|deleted| deleted == key)
     }
 
@@ -132,7 +132,7 @@ impl<'a> Edit<'a> {
     }
 }
 
-pub(super) fn edited<const N: usize>(
+pub(crate) fn edited<const N: usize>(
     mut properties: PropertyString,
     wishes: [(&str, Wish); N],
 ) -> Result<PropertyString> {

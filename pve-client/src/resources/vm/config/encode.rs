@@ -2,8 +2,7 @@
 
 use iac_core::Result;
 
-use super::decode::{boot_order, is_marker};
-use super::edit::{Edit, Transition, Wish};
+use super::{Edit, Transition, Wish, boot_order, is_marker};
 use super::{NEW_CPU_TYPE, NEW_SCSI_CONTROLLER, encode_devices};
 use crate::api::{Params, PendingConfig};
 use crate::{CloudInit, Vm};

@@ -3,8 +3,7 @@
 use iac_core::{Context, Result};
 
 use super::decode::{Drive, drives, nic_properties};
-use super::edit::{Edit, Transition, Wish, edited};
-use super::{CLOUD_INIT_SLOTS, EFI_DISK};
+use super::{CLOUD_INIT_SLOTS, EFI_DISK, Edit, Transition, Wish, edited};
 use crate::api::{Params, PropertyString};
 use crate::{Cdrom, Disk, Ipv4Config, Ipv6Config, Nic, Vm};
 

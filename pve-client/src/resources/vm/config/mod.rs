@@ -6,8 +6,8 @@ mod encode;
 mod encode_devices;
 mod slot;
 
-pub(super) use decode::{Drive, boot_order, decode, drives, marker, uuid};
-pub(super) use edit::{Edit, Transition};
+pub(crate) use decode::{Drive, boot_order, decode, drives, is_marker, marker, tags, uuid};
+pub(crate) use edit::{Edit, Transition, Wish, edited};
 pub(super) use encode::{encode, encode_boot_order};
 pub(super) use slot::{Bus, CLOUD_INIT_SLOTS};
 

@@ -6,12 +6,12 @@ mod devices;
 mod effects;
 mod fit;
 mod migration;
-mod network;
+pub(crate) mod network;
 mod outputs;
 mod pending;
-mod settings;
+pub(crate) mod settings;
 mod snapshots;
-mod ssh_keys;
+pub(crate) mod ssh_keys;
 
 pub(super) use cluster::{check_against_cluster, require_room_for_image};
 use iac_core::backend::Review;

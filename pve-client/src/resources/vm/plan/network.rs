@@ -94,7 +94,7 @@ fn card(nic: &NicPlan, at: &Field<Vm, Nic>, review: &mut VmReview<'_>) {
     }
 }
 
-fn unicast_mac(text: &str) -> Option<String> {
+pub(crate) fn unicast_mac(text: &str) -> Option<String> {
     let octets: Vec<&str> = text.split([':', '-']).collect();
     let is_octet = |octet: &&str| octet.len() == 2 && octet.chars().all(|c| c.is_ascii_hexdigit());
     let is_unicast = u8::from_str_radix(octets.first()?, 16).ok()? % 2 == 0;

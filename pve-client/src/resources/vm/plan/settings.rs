@@ -8,7 +8,7 @@ use iac_core::{Error, MiB};
 use super::{VmReview, ssh_keys};
 use crate::{Bios, CloudInit, CloudInitPlan, Vm, VmPlan};
 
-const VMIDS: RangeInclusive<u32> = 100..=999_999_999;
+pub(crate) const VMIDS: RangeInclusive<u32> = 100..=999_999_999;
 const LEAST_MEMORY: MiB = MiB(16);
 const LONGEST_DESCRIPTION: usize = 8192;
 
@@ -21,7 +21,7 @@ pub(super) fn validate(planned: &VmPlan, review: &mut VmReview<'_>) {
     }
 }
 
-fn is_dns_name(name: &str) -> bool {
+pub(crate) fn is_dns_name(name: &str) -> bool {
     name.split('.').all(|label| {
         !label.is_empty()
             && label.trim_matches('-') == label
@@ -64,20 +64,29 @@ fn labels(planned: &VmPlan, review: &mut VmReview<'_>) {
         review.set(Vm::DESCRIPTION, description.trim_end().to_owned());
     }
     let Known(tags) = &planned.tags else { return };
+    match normal_tags(tags) {
+        Ok(tags) => review.set(Vm::TAGS, tags),
+        Err(errors) => errors.into_iter().for_each(|error| review.error(Vm::TAGS, error)),
+    }
+}
+
+/// The tags as Proxmox keeps them, or an error for each that it would refuse.
+pub(crate) fn normal_tags(tags: &[String]) -> Result<Vec<String>, Vec<Error>> {
     let is_first = |c: char| c.is_ascii_alphanumeric() || c == '_';
     let is_allowed = |c: char| is_first(c) || "+.-".contains(c);
-    for tag in tags.iter().filter(|tag| !tag.starts_with(is_first) || !tag.chars().all(is_allowed))
-    {
+    let refuse = |tag: &String| {
         let mended = tag.replace(|c| !is_allowed(c), "-");
         let mended = Some(mended.trim_matches(['+', '.', '-'])).filter(|tag| !tag.is_empty());
         let suggestion = mended.map(|tag| format!(": write {tag:?}")).unwrap_or_default();
         let advice = format!("Use letters, digits and `_`, and after those `+.-`{suggestion}.");
-        review.error(Vm::TAGS, Error::new(format!("{tag:?} cannot be a tag")).with_detail(advice));
-    }
+        Error::new(format!("{tag:?} cannot be a tag")).with_detail(advice)
+    };
+    let invalid = tags.iter().filter(|it| !it.starts_with(is_first) || !it.chars().all(is_allowed));
+    let errors: Vec<Error> = invalid.map(refuse).collect();
     let mut tags: Vec<String> = tags.iter().map(|tag| tag.to_ascii_lowercase()).collect();
     tags.sort();
     tags.dedup();
-    review.set(Vm::TAGS, tags);
+    if errors.is_empty() { Ok(tags) } else { Err(errors) }
 }
 
 fn hardware(planned: &VmPlan, review: &mut VmReview<'_>) {

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use iac_core::{Error, Result};
 
 /// One key for each line of `texts` that is neither blank nor a comment.
-pub(super) fn split(texts: &[String]) -> Result<Vec<String>> {
+pub(crate) fn split(texts: &[String]) -> Result<Vec<String>> {
     if texts.iter().any(|text| text.contains("PRIVATE KEY")) {
         return Err(Error::new("this is a private key").with_detail("Pass the `.pub` file's text."));
     }
