@@ -149,6 +149,21 @@ impl Address {
         Self::new(self.module(), self.is_data(), self.type_name(), self.name(), key)
     }
 
+    /// The address as Terraform's `dependencies` have it: without any key, even of a module.
+    pub(crate) fn without_keys(&self) -> String {
+        let prefixes: Vec<&str> = self.prefixes().collect();
+        let mut name = String::new();
+        let mut start = 0;
+        for prefix in prefixes.iter().rev() {
+            let segment = &prefix[start..];
+            if !segment.starts_with('[') {
+                name.push_str(segment);
+            }
+            start = prefix.len();
+        }
+        name
+    }
+
     /// Every start of this address that names it or something around it, longest first.
     pub(crate) fn prefixes(&self) -> impl Iterator<Item = &str> {
         let text = self.as_str();

@@ -25,6 +25,12 @@ pub enum Event {
     /// An apply of this many operations begins.
     #[non_exhaustive]
     Applying { operations: usize },
+    /// The object with this id is now managed at `address`.
+    #[non_exhaustive]
+    Imported { address: Address, id: String },
+    /// Terraform's entry for `address` is now ours.
+    #[non_exhaustive]
+    Adopted { address: Address },
     /// An operation has been handed to its backend.
     #[non_exhaustive]
     Started { address: Address, verb: Verb },

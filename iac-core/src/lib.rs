@@ -125,7 +125,9 @@ pub use engine::{Engine, Locked};
 pub use error::{Context, Error, Result};
 pub use event::{Event, Interrupt};
 pub use execute::Applied;
-pub use plan::{Action, Change, Drift, OutputChange, Plan, Reason, SavedPlan, Summary};
+pub use plan::{
+    Action, Change, Drift, OutputChange, Plan, PlanOptions, Reason, SavedPlan, Summary,
+};
 pub use schema::{Builder, Field, Holds, Missing, Planned, Reference, Set};
 pub use secret::Secret;
 pub use size::{GiB, MiB};
@@ -140,7 +142,9 @@ pub mod prelude {
     pub use indexmap::IndexMap;
 
     pub use crate::Planned::{Known, Unknown, Unset};
-    pub use crate::builtin::{RandomId, TerraformData};
+    pub use crate::builtin::{
+        RandomId, RandomInteger, RandomPassword, RandomPet, RandomString, RandomUuid, TerraformData,
+    };
     pub use crate::cidr::{cidrhost, cidrsubnet};
     pub use crate::{
         Context, Error, GiB, Instances, MiB, Result, Scope, Secret, Timeouts, Value, interpolate,

@@ -10,7 +10,7 @@ use crate::read::{self, GivenAnswers};
 use crate::stack::Node;
 use crate::state::State;
 use crate::store::DEFAULT_WORKSPACE;
-use crate::{Address, Context, Encryption, Error, Plan, Result, Scope, text};
+use crate::{Address, Context, Encryption, Error, Plan, PlanOptions, Result, Scope, text};
 
 /// Plans `stack` as if nothing existed yet.
 ///
@@ -105,7 +105,7 @@ fn plan_offline(
         state: Arc::new(State::empty(Some(&Encryption::key([0; 32])))?),
         workspace,
         encryption: None,
-        is_destroy: false,
+        options: &PlanOptions::new(),
         offline: Some(answers),
         accept_new_platform: false,
         parallelism: 1,

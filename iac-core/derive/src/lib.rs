@@ -35,6 +35,7 @@ use quote::quote;
 /// | `write_only` | The platform does not report it, so the engine keeps the declared value. |
 /// | `create_only` | `write_only`, and used only at creation. With `replace`, a change replaces. |
 /// | `sensitive` | A text or JSON field that may also be given a secret value. |
+/// | `kept` | A resource's own `output` `Secret` that only `create` gets to see, so state holds it. |
 /// | `unordered` | A list whose order and repeats do not matter. |
 /// | `identity` | No two objects have the same values in all of their `identity` fields. |
 /// | `json` | A `serde_json::Value` whose setter takes any `Serialize` type. |

@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use syn::{Attribute, DeriveInput, Error, Expr, Ident, LitStr, Result, Type, Visibility};
 
 /// The attributes that are a bare word and a flag of the same name.
-const FLAG_WORDS: [&str; 11] = [
+const FLAG_WORDS: [&str; 12] = [
     "output",
     "computed",
     "replace",
@@ -17,6 +17,7 @@ const FLAG_WORDS: [&str; 11] = [
     "unordered",
     "identity",
     "key",
+    "kept",
 ];
 const OTHER_WORDS: [&str; 3] = ["nullable", "json", "block"];
 
@@ -125,6 +126,8 @@ impl Field {
             Some("an `output` cannot be set, so it takes no `default`, `computed` or `write_only`")
         } else if self.has("nullable") && !(is_optional && any(&["output", "computed"])) {
             Some("`nullable` needs an `Option` that is `output` or `computed`")
+        } else if self.has("kept") && !(self.has("output") && is_secret(&self.inner)) {
+            Some("`kept` needs an `output` that is a `Secret`")
         } else if !is_leaf && (any(&leaf_words) || self.default.is_some()) {
             Some("put this attribute on the fields inside the block")
         } else if self.has("sensitive") && any(&["key", "identity"]) {
@@ -161,6 +164,11 @@ impl Field {
         words.dedup();
         words.into_iter().map(|word| format_ident!("{}", word.to_uppercase())).collect()
     }
+}
+
+fn is_secret(ty: &Type) -> bool {
+    let Type::Path(path) = ty else { return false };
+    path.path.segments.last().is_some_and(|segment| segment.ident == "Secret")
 }
 
 fn argument_of<'a>(wrapper: &str, ty: &'a Type) -> Option<&'a Type> {

@@ -3,7 +3,7 @@
 use super::Reading;
 use super::erased::{Link, ResourceKind};
 use crate::data::{BlockSpec, Data, FieldSet};
-use crate::diff::{self, Baseline, Diff};
+use crate::diff::{self, Baseline, Diff, Trust};
 use crate::secret::without_secrets;
 use crate::state::Vault;
 use crate::{Diagnostic, Effect, Error, FieldPath};
@@ -15,11 +15,16 @@ pub(crate) struct Prior {
     pub managed: FieldSet,
     pub ignored: Vec<FieldPath>,
     pub vault: Vault,
+    /// Set while the object is being taken over.
+    pub trust: Option<Trust>,
 }
 
 impl Prior {
     /// Puts the secrets that `declared` still holds in place of their digests.
     pub(crate) fn recognise(&mut self, spec: &BlockSpec, declared: &Data) {
+        if let Some(trust) = &self.trust {
+            self.object = trust.completed(spec, declared);
+        }
         self.object.hide_like(spec, declared);
         self.vault.recognise(spec, &mut self.object, declared);
     }

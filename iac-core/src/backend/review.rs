@@ -117,7 +117,9 @@ impl<'a, R> Review<'a, R> {
             foreseen.push(path.to_string());
         }
         *slot = data;
-        if let Some(prior) = prior.as_mut().filter(|_| slot.is_secret()) {
+        if let Some(prior) =
+            prior.as_mut().filter(|prior| slot.is_secret() || prior.trust.is_some())
+        {
             prior.recognise(spec, config);
         }
     }

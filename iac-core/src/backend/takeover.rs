@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use crate::state::ForeignObject;
 use crate::{Context, Result};
 
 /// An instance as a Terraform provider stored it.
@@ -13,6 +14,11 @@ pub struct TerraformEntry<'a> {
 }
 
 impl<'a> TerraformEntry<'a> {
+    pub(crate) fn of(object: &'a ForeignObject<'a>) -> Self {
+        let ForeignObject { id, schema_version, attributes, .. } = object;
+        Self { type_name: id.address.type_name(), schema_version: *schema_version, attributes }
+    }
+
     /// The name of its type.
     pub fn type_name(&self) -> &'a str {
         self.type_name

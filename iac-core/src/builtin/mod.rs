@@ -1,10 +1,10 @@
 //! Resources that need no platform.
 
 pub mod ansible;
-mod random_id;
+mod random;
 mod terraform_data;
 
-pub use random_id::{RandomId, RandomIdBuilder, RandomIdPlan, RandomIdRef};
+pub use random::*;
 pub use terraform_data::{
     TerraformData, TerraformDataBuilder, TerraformDataPlan, TerraformDataRef,
 };
@@ -28,7 +28,8 @@ impl Provider for Builtin {
     }
 
     fn register(types: &mut Types<Self>) {
-        types.add::<RandomId>().add::<TerraformData>();
+        types.add::<TerraformData>();
+        random::register(types);
         ansible::register(types);
     }
 }

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::Builtin;
 use crate::Result;
-use crate::backend::{Operation, Reading, Resource, Review, Schema, async_trait};
+use crate::backend::{Operation, Reading, Resource, Review, Schema, TerraformEntry, async_trait};
 
 /// `terraform_data`: keeps a value in state, and gives other resources something to be replaced by.
 #[derive(Clone, Debug, Schema)]
@@ -27,6 +27,8 @@ pub struct TerraformData {
 #[async_trait]
 impl Resource for TerraformData {
     const TYPE_NAME: &'static str = "terraform_data";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
+    const TERRAFORM_SOURCE: Option<&'static str> = Some("builtin/terraform");
     type Provider = Builtin;
 
     fn review(_: &TerraformDataPlan, review: &mut Review<'_, Self>) {
@@ -47,5 +49,25 @@ impl Resource for TerraformData {
 
     async fn delete(&self, _: &(), _: &Operation) -> Result<()> {
         Ok(())
+    }
+
+    async fn import(id: &str, _: &(), _: &Reading) -> Result<Option<Self>> {
+        Ok(Some(Self { id: id.to_owned(), input: None, output: None, triggers_replace: None }))
+    }
+
+    async fn adopt(entry: TerraformEntry<'_>, _: &(), _: &Reading) -> Result<Option<Self>> {
+        // Terraform stores a value of any type together with that type.
+        let value =
+            |name: &str| Some(entry.attributes()[name]["value"].clone()).filter(|it| !it.is_null());
+        Ok(Some(Self {
+            id: entry.text("id")?,
+            input: value("input"),
+            output: value("output"),
+            triggers_replace: value("triggers_replace"),
+        }))
+    }
+
+    async fn import_id(&self, _: &()) -> Result<Option<String>> {
+        Ok(Some(self.id.clone()))
     }
 }

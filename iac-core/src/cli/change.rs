@@ -160,7 +160,7 @@ fn conclude(
     finished: Summary,
     console: Console,
 ) -> Result<ExitCode> {
-    let Summary { add, change, destroy, forget } =
+    let Summary { add, change, destroy, forget, .. } =
         applied.as_ref().map_or(finished, Applied::summary);
     let forgotten = if forget == 0 { String::new() } else { format!(", {forget} forgotten") };
     let (title, counts) = if is_destroy {

@@ -107,6 +107,7 @@ impl Progress {
                 );
                 self.print(&format!("{}\n", self.console.paint(Tone::Removed, text)));
             }
+            Event::Imported { .. } | Event::Adopted { .. } => {}
             Event::Warning(warning) => self.print(&self.console.warning(warning)),
         }
         if let Event::Finished { address, .. } | Event::Failed { address, .. } = event {

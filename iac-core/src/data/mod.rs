@@ -1,6 +1,7 @@
 //! The untyped form of a resource, on which the engine works.
 
 mod equality;
+mod kept;
 mod path;
 mod spec;
 mod stored;
@@ -8,6 +9,7 @@ mod stored;
 use serde_json::Value as Json;
 
 pub(crate) use equality::{canonical, same_json};
+pub(crate) use kept::Kept;
 pub use path::FieldPath;
 pub(crate) use path::{FieldSet, Step};
 pub use spec::{BlockSpec, FieldSpec, Shape, flags};
@@ -199,7 +201,9 @@ impl Data {
                 (observed.json(), known),
                 (Some(Json::String(text)), Self::Digest(digest)) if text == digest
             );
-            let is_unreported = field.has(flags::WRITE_ONLY) && !known.has_unknowns();
+            let is_unreported = !known.has_unknowns()
+                && (field.has(flags::WRITE_ONLY)
+                    || (field.has(flags::KEPT) && observed.is_blank()));
             if is_unreported || echoes_digest || observed.same(known, field) {
                 if !known.is_absent() {
                     *observed = known.clone();
@@ -234,7 +238,7 @@ impl Data {
         });
     }
 
-    fn hide(&mut self) {
+    pub(crate) fn hide(&mut self) {
         if let Self::Known(json) = self {
             *self = Self::Secret(json.take());
         }

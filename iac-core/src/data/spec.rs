@@ -16,6 +16,7 @@ pub mod flags {
     pub const KEY: u32 = 1 << 10;
     pub const IDENTITY: u32 = 1 << 11;
     pub const PARENT: u32 = 1 << 12;
+    pub const KEPT: u32 = 1 << 13;
 }
 
 #[derive(Debug)]

@@ -2,9 +2,11 @@
 
 mod change;
 mod drift;
+mod trust;
 
 pub use change::{Effect, FieldChange};
 pub(crate) use drift::drift;
+pub(crate) use trust::Trust;
 
 use crate::FieldPath;
 use crate::data::{BlockSpec, Data, FieldSet, FieldSpec, Shape, Step, WITHHELD, flags};

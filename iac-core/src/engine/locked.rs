@@ -14,7 +14,7 @@ use crate::execute::{self, Applied};
 use crate::plan::Origin;
 use crate::state::{Access, State};
 use crate::store::{DEFAULT_WORKSPACE, Lease, LockInfo, Store, Stored};
-use crate::{Diagnostic, Error, Event, Plan, Result, SavedPlan, read};
+use crate::{Diagnostic, Error, Event, Plan, PlanOptions, Result, SavedPlan, read};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -33,7 +33,7 @@ pub(super) struct Basis {
 /// An [`Engine`] that holds its state's lock. End with [`apply`](Self::apply) or
 /// [`release`](Self::release).
 pub struct Locked<'a> {
-    engine: &'a Engine,
+    pub(super) engine: &'a Engine,
     pub(super) lease: Box<dyn Lease>,
     pub(super) basis: Basis,
 }
@@ -48,10 +48,15 @@ impl Engine {
     /// A plan that neither takes the lock nor waits for it.
     #[cfg(feature = "cli")]
     pub(crate) async fn plan_unlocked(&self, is_destroy: bool) -> Result<Plan> {
+        self.plan_without_lock(&PlanOptions::new().destroy(is_destroy)).await
+    }
+
+    /// A plan that neither takes the lock nor waits for it.
+    pub(crate) async fn plan_without_lock(&self, options: &PlanOptions) -> Result<Plan> {
         let store = self.own_store()?;
         let stored = store.read().await?;
         let state = State::open(&store, &stored, self.access())?;
-        self.plan_on(&Basis::new(state, &stored), is_destroy).await
+        self.plan_on(&Basis::new(state, &stored), options).await
     }
 
     pub(super) fn access(&self) -> Access<'_> {
@@ -98,13 +103,13 @@ impl Engine {
         }
     }
 
-    async fn plan_on(&self, basis: &Basis, is_destroy: bool) -> Result<Plan> {
+    async fn plan_on(&self, basis: &Basis, options: &PlanOptions) -> Result<Plan> {
         let request = read::Request {
             stack: &*self.stack,
             state: basis.state.clone(),
             workspace: &self.workspace,
             encryption: self.encryption.as_ref(),
-            is_destroy,
+            options,
             offline: None,
             accept_new_platform: self.accept_new_platform,
             parallelism: self.parallelism,
@@ -161,12 +166,17 @@ impl Basis {
 impl Locked<'_> {
     /// As [`Engine::plan`].
     pub async fn plan(&self) -> Result<Plan> {
-        self.engine.plan_on(&self.basis, false).await
+        self.plan_with(&PlanOptions::new()).await
     }
 
     /// As [`Engine::plan_destroy`].
     pub async fn plan_destroy(&self) -> Result<Plan> {
-        self.engine.plan_on(&self.basis, true).await
+        self.plan_with(&PlanOptions::new().destroy(true)).await
+    }
+
+    /// As [`Engine::plan_with`].
+    pub async fn plan_with(&self, options: &PlanOptions) -> Result<Plan> {
+        self.engine.plan_on(&self.basis, options).await
     }
 
     /// Plans again, and gives that plan if it does exactly what `saved` says.
@@ -184,7 +194,7 @@ impl Locked<'_> {
         };
         let basis = Basis { state, checksum: checksum.clone(), ..self.basis };
         let engine = self.engine.clone().accept_new_platform(saved.accepts_new_platform());
-        let plan = engine.plan_on(&basis, saved.is_destroy()).await?;
+        let plan = engine.plan_on(&basis, &saved.options()).await?;
         saved.check_same(&plan).map(|()| plan)
     }
 
@@ -248,7 +258,14 @@ impl Locked<'_> {
             return Err(Error::new("the plan is stale: state has changed since it was made")
                 .with_detail("Plan again."));
         }
-        execute::apply(plan, &mut *self.lease, self.basis.has_journal, &settings).await
+        let backup = match plan.released().is_empty() {
+            true => None,
+            false => Some(self.back_up().await?),
+        };
+        let mut applied =
+            execute::apply(plan, &mut *self.lease, self.basis.has_journal, &settings).await?;
+        applied.backup = backup;
+        Ok(applied)
     }
 }
 

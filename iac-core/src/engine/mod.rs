@@ -1,6 +1,8 @@
 //! Plan and apply as library calls, which neither print, prompt nor exit.
 
 mod locked;
+mod outline;
+mod takeover;
 mod upkeep;
 mod workspaces;
 
@@ -17,7 +19,7 @@ use crate::execute::Applied;
 use crate::read::Stack;
 use crate::state::State;
 use crate::store::{DEFAULT_WORKSPACE, LocalStore, Store};
-use crate::{Encryption, Event, Interrupt, Plan, Result, SavedPlan, Scope, Secret};
+use crate::{Encryption, Event, Interrupt, Plan, PlanOptions, Result, SavedPlan, Scope, Secret};
 
 const DEFAULT_PARALLELISM: usize = 10;
 
@@ -134,15 +136,18 @@ impl Engine {
 
     /// Refreshes, and plans what would make the platforms match the stack. It writes nothing.
     pub async fn plan(&self) -> Result<Plan> {
-        let locked = self.lock("OperationTypePlan").await?;
-        let plan = locked.plan().await;
-        locked.release_after(plan).await
+        self.plan_with(&PlanOptions::new()).await
     }
 
     /// Refreshes, and plans to destroy everything in state.
     pub async fn plan_destroy(&self) -> Result<Plan> {
+        self.plan_with(&PlanOptions::new().destroy(true)).await
+    }
+
+    /// As [`plan`](Self::plan), in another mode or for a part of the stack.
+    pub async fn plan_with(&self, options: &PlanOptions) -> Result<Plan> {
         let locked = self.lock("OperationTypePlan").await?;
-        let plan = locked.plan_destroy().await;
+        let plan = locked.plan_with(options).await;
         locked.release_after(plan).await
     }
 

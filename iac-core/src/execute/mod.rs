@@ -23,10 +23,11 @@ use crate::{Diagnostic, Error, Result, Summary};
 pub struct Applied {
     summary: Summary,
     state: State,
+    pub(crate) backup: Option<String>,
 }
 
 impl Applied {
-    /// How many objects were added, changed, destroyed and forgotten.
+    /// How many objects were imported, adopted, added, changed, destroyed and forgotten.
     pub fn summary(&self) -> Summary {
         self.summary
     }
@@ -34,6 +35,11 @@ impl Applied {
     /// The state afterwards, with the outputs.
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// Where Terraform's state was copied to, if this apply adopted anything from it.
+    pub fn backup(&self) -> Option<&str> {
+        self.backup.as_deref()
     }
 }
 
@@ -71,7 +77,7 @@ pub(crate) async fn apply(
     if let Some(failure) = recorder.failure() {
         problems.extend(rescue(state.clone(), failure, settings.recovery_file));
     }
-    Error::check(problems).map(|()| Applied { summary, state })
+    Error::check(problems).map(|()| Applied { summary, state, backup: None })
 }
 
 /// Writes what the store would not take to a local file.

@@ -1,10 +1,11 @@
 //! Keeps state during an apply, and makes its changes durable in groups.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::{Notify, watch};
 
-use crate::state::{Record, State, journal};
+use crate::state::{ObjectId, Record, State, journal};
 use crate::store::Lease;
 use crate::sync::lock;
 use crate::{Error, Result};
@@ -16,6 +17,8 @@ struct Books {
     /// Counts the transactions so far.
     entered: u64,
     closing: bool,
+    /// Whether state has changed in a way that the journal cannot say.
+    needs_snapshot: bool,
 }
 
 #[derive(Clone, Default)]
@@ -33,7 +36,13 @@ pub(super) struct Recorder {
 impl Recorder {
     pub(super) fn new(state: State) -> Arc<Self> {
         Arc::new(Self {
-            books: Mutex::new(Books { state, unwritten: Vec::new(), entered: 0, closing: false }),
+            books: Mutex::new(Books {
+                state,
+                unwritten: Vec::new(),
+                entered: 0,
+                closing: false,
+                needs_snapshot: false,
+            }),
             wake: Notify::new(),
             progress: watch::Sender::default(),
         })
@@ -62,6 +71,22 @@ impl Recorder {
         self.wake.notify_one();
     }
 
+    /// As [`record`](Self::record), while the instances `released` leave Terraform's entries in the
+    /// same write. It has to be the first transaction.
+    pub(super) fn record_adoption(
+        &self,
+        released: &HashSet<ObjectId>,
+        records: Vec<Record>,
+    ) -> Result<()> {
+        let mut books = lock(&self.books);
+        books.state.drop_foreign(released)?;
+        records.into_iter().for_each(|record| books.state.apply(record));
+        books.needs_snapshot = true;
+        books.entered += 1;
+        self.wake.notify_one();
+        Ok(())
+    }
+
     /// Waits until all that has been entered is durable.
     pub(super) async fn flush(&self) -> Result<()> {
         let entered = lock(&self.books).entered;
@@ -86,6 +111,7 @@ impl Recorder {
             let mut books = lock(&self.books);
             books.state.serial += 1;
             books.unwritten.clear();
+            books.needs_snapshot = false;
             (books.state.encode()?, books.entered)
         };
         lease.write(snapshot).await.map(|()| entered)
@@ -102,7 +128,7 @@ impl Recorder {
         loop {
             let (entered, closing, has_snapshot) = {
                 let books = lock(&self.books);
-                (books.entered, books.closing, books.state.serial > 0)
+                (books.entered, books.closing, books.state.serial > 0 && !books.needs_snapshot)
             };
             if entered == durable && closing {
                 break;

@@ -169,6 +169,6 @@ pub(super) fn object(
         provider: link.name.clone(),
         schema_version: info.schema_version,
         attributes: Arc::new(vault.attributes(info.spec, data, &id.address)?),
-        notes: Notes { platform: link.platform.clone(), ..notes },
+        notes: Notes { platform: link.platform.clone(), kept: data.kept(info.spec), ..notes },
     })
 }

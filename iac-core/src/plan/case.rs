@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use super::{Action, Change, Desired, Existing, Identity, Reason};
+use super::{Action, Change, Desired, Existing, Identity, Reason, Takeover};
 use crate::backend::erased::Link;
 use crate::backend::{Claim, Draft, Prior, Reading};
 use crate::data::Data;
-use crate::diff::Diff;
+use crate::diff::{Diff, Trust};
 use crate::stack::{Declared, Node};
 use crate::state::{ObjectId, Vault};
+use crate::text::listed;
 use crate::{Diagnostic, Effect, FieldChange};
 
 /// A declaration with its values filled in, on its way through the backend's review.
@@ -49,12 +50,19 @@ impl Case<'_> {
             managed: existing.notes.managed.clone(),
             ignored,
             vault: vault.clone(),
+            trust: None,
         })
     }
 
     /// The declaration as an update, if there is an object to update.
     pub(crate) fn as_update(&self, vault: &Vault) -> Option<Draft> {
-        Some(self.draft(Some(Self::prior(self.existing.as_ref()?, self.declared, vault)?)))
+        let existing = self.existing.as_ref()?;
+        let mut prior = Self::prior(existing, self.declared, vault)?;
+        prior.trust = existing.takeover.as_ref().map(|takeover| Trust {
+            found: prior.object.clone(),
+            knows_secrets: *takeover == Takeover::Adoption,
+        });
+        Some(self.draft(Some(prior)))
     }
 
     pub(crate) fn as_creation(&self) -> Draft {
@@ -76,6 +84,12 @@ impl Case<'_> {
             .with_field(path)
             .with_detail("To rebuild from it, use `replace_triggered_by`.")
         }));
+        if let Some((existing, prior)) = self.existing.as_mut().zip(draft.prior.as_ref())
+            && existing.takeover.is_some()
+        {
+            Arc::make_mut(existing).now = Some(prior.object.clone());
+            self.problems.extend(existing.notes.tainted.then(still_tainted));
+        }
         if self.existing.as_ref().is_some_and(|existing| existing.notes.unfinished) {
             self.reasons.push(Reason::Unfinished);
         }
@@ -88,6 +102,11 @@ impl Case<'_> {
     pub(crate) fn create(mut self, draft: Draft, fields: Vec<FieldChange>) -> Verdict {
         let diff = draft.diff();
         let old = self.existing.as_ref().filter(|existing| existing.now.is_some());
+        if let Some(takeover) = old.and_then(|old| old.takeover.as_ref())
+            && !self.reasons.contains(&Reason::Requested)
+        {
+            self.problems.push(mismatch(takeover, &self.reasons, &fields));
+        }
         let action = match old {
             None => Action::Create,
             // A broken object serves nobody, and would stand in its replacement's way.
@@ -160,4 +179,28 @@ impl Case<'_> {
         };
         Verdict { change, claims, problems: self.problems, occupied: draft.occupied }
     }
+}
+
+fn still_tainted() -> Diagnostic {
+    Diagnostic::warning(
+        "Terraform has marked this as tainted, so the plan after this one replaces it",
+    )
+    .with_detail("To keep it, run `untaint` once it is adopted.")
+}
+
+/// Whoever takes an object over means to keep it.
+fn mismatch(takeover: &Takeover, reasons: &[Reason], fields: &[FieldChange]) -> Diagnostic {
+    let verb = if *takeover == Takeover::Adoption { "adopting" } else { "importing" };
+    let because = listed(Reason::clauses(reasons));
+    let problem = Diagnostic::error(format!("{verb} it would replace it, because {because}"));
+    let forcing = fields.iter().filter(|field| field.effect == Effect::Replace);
+    let differences = forcing.map(|FieldChange { path, before, after, .. }| match after {
+        Data::Unknown { .. } => format!("{path} is declared with a value that needs an apply."),
+        _ if after.is_secret() || before.is_secret() => format!("{path} has another secret value."),
+        _ => format!("{path} is {before:?}, and is declared as {after:?}."),
+    });
+    differences.fold(problem, Diagnostic::with_detail).with_detail(
+        "Declare it as it is, or use `ignore_changes`. If the replacement is intended, name it \
+         with -replace.",
+    )
 }

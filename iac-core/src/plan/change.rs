@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Existing, Identity};
+use super::{Existing, Identity, Takeover};
 use crate::backend::{Resource, Schema};
 use crate::data::{BlockSpec, Data, FieldSet, flags};
 use crate::state::ObjectId;
@@ -69,6 +69,8 @@ pub enum Reason {
     Deposed,
     /// An earlier run did not finish its work on it.
     Unfinished,
+    /// [`PlanOptions::replace`](crate::PlanOptions::replace) names it.
+    Requested,
 }
 
 impl Reason {
@@ -100,6 +102,7 @@ impl fmt::Display for Reason {
             Self::Tainted => f.write_str("it is tainted"),
             Self::Undeclared => f.write_str("it is no longer declared"),
             Self::Deposed => f.write_str("it is left over from an earlier replacement"),
+            Self::Requested => f.write_str("-replace names it"),
             Self::Unfinished => f.write_str("an earlier run did not finish it"),
         }
     }
@@ -141,6 +144,19 @@ impl Change {
     pub fn previous_address(&self) -> Option<&Address> {
         let stored_at = &self.existing.as_ref()?.stored_as.address;
         (stored_at != self.address()).then_some(stored_at)
+    }
+
+    /// The id by which the object is imported, before its [`action`](Self::action).
+    pub fn import_id(&self) -> Option<&str> {
+        match self.takeover()? {
+            Takeover::Import(id) => Some(id),
+            Takeover::Adoption => None,
+        }
+    }
+
+    /// Whether the object is taken from Terraform's entry, before its [`action`](Self::action).
+    pub fn is_adopted(&self) -> bool {
+        self.takeover() == Some(&Takeover::Adoption)
     }
 
     /// What happens to it.
@@ -205,7 +221,14 @@ impl Change {
 
     pub(crate) fn is_visible(&self) -> bool {
         let moves = self.previous_address().is_some() && self.before_data().is_some();
-        self.action != Action::Keep || self.protection.is_some() || moves
+        self.action != Action::Keep
+            || self.protection.is_some()
+            || moves
+            || self.takeover().is_some()
+    }
+
+    pub(crate) fn takeover(&self) -> Option<&Takeover> {
+        self.before_data().and(self.existing.as_ref()?.takeover.as_ref())
     }
 
     fn has_effect(&self, effect: Effect) -> bool {

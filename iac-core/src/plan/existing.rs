@@ -7,6 +7,16 @@ use crate::data::Data;
 use crate::diff::{self, Baseline};
 use crate::state::{Notes, ObjectId, Vault};
 
+/// How an object that the engine did not create becomes ours.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Takeover {
+    /// By this id.
+    Import(String),
+    /// From Terraform's entry.
+    Adoption,
+}
+
+#[derive(Clone)]
 pub(crate) struct Existing {
     /// Where state holds it, before any move.
     pub stored_as: ObjectId,
@@ -19,6 +29,8 @@ pub(crate) struct Existing {
     pub then: Option<Data>,
     /// `None` if it is gone.
     pub now: Option<Data>,
+    /// Set if state does not hold it as ours yet.
+    pub takeover: Option<Takeover>,
 }
 
 impl Existing {

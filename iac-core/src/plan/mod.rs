@@ -5,11 +5,14 @@ mod change;
 mod conflicts;
 mod existing;
 mod moves;
+mod options;
 mod outcomes;
 mod outputs;
 mod planner;
 mod saved;
+mod selection;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -17,21 +20,24 @@ pub(crate) use case::{Case, Verdict};
 pub(crate) use change::Desired;
 pub use change::{Action, Change, Drift, Reason};
 pub(crate) use conflicts::{Claims, Identity};
-pub(crate) use existing::Existing;
+pub(crate) use existing::{Existing, Takeover};
 pub(crate) use moves::{Placed, Relocation};
+pub use options::PlanOptions;
+pub(crate) use options::Reach;
 pub(crate) use outcomes::Outcomes;
 pub use outputs::OutputChange;
 pub(crate) use outputs::evaluate_output;
-pub(crate) use planner::{Planner, Query};
+pub(crate) use planner::{Planner, Query, Survey};
 #[cfg(feature = "cli")]
 pub(crate) use saved::Input;
 pub(crate) use saved::Origin;
 pub use saved::SavedPlan;
+pub(crate) use selection::{Holding, Selection, unmatched};
 
 use crate::backend::erased::Links;
 use crate::backend::{Resource, Schema};
 use crate::stack::Graph;
-use crate::state::State;
+use crate::state::{ObjectId, State};
 use crate::{Diagnostic, Error, Result, text};
 
 /// What an apply would do, and what was found on the way.
@@ -39,11 +45,14 @@ use crate::{Diagnostic, Error, Result, text};
 /// `Display` gives the text that the command line prints, without colour.
 pub struct Plan {
     pub(crate) is_destroy: bool,
+    pub(crate) options: PlanOptions,
     pub(crate) is_offline: bool,
     /// Every resource, those without a change included.
     pub(crate) resources: Vec<Change>,
     pub(crate) drift: Vec<Drift>,
     pub(crate) outputs: Vec<OutputChange>,
+    /// The outputs that stay as state has them, whatever the stack says.
+    pub(crate) untouched_outputs: HashSet<String>,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) graph: Arc<Graph>,
     pub(crate) outcomes: Outcomes,
@@ -57,6 +66,10 @@ pub struct Plan {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Summary {
+    /// Objects imported by their id.
+    pub import: usize,
+    /// Objects adopted from Terraform's entries.
+    pub adopt: usize,
     /// Objects created.
     pub add: usize,
     /// Objects updated in place.
@@ -68,9 +81,24 @@ pub struct Summary {
 }
 
 impl Plan {
-    /// Whether there is nothing to do: no object, address, protection or output changes.
+    /// Whether there is nothing to do: no object, address, protection or output changes. For a
+    /// [refresh-only](PlanOptions::refresh_only) plan, drift is something to do.
     pub fn is_empty(&self) -> bool {
-        self.changes().next().is_none() && self.outputs.is_empty()
+        self.changes().next().is_none()
+            && self.outputs.is_empty()
+            && (!self.options.refresh_only || self.drift.is_empty())
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> &PlanOptions {
+        &self.options
+    }
+
+    /// Terraform's instances that leave its entries: those adopted, and those found gone.
+    pub(crate) fn released(&self) -> HashSet<ObjectId> {
+        let existing = self.resources.iter().filter_map(|change| change.existing.as_ref());
+        let adopted = existing.filter(|it| it.takeover == Some(Takeover::Adoption));
+        adopted.map(|it| it.stored_as.clone()).collect()
     }
 
     /// Everything that is not to stay as it is.
@@ -111,12 +139,14 @@ impl Plan {
         &self.warnings
     }
 
-    /// How many objects are added, changed, destroyed and forgotten.
+    /// How many objects are imported, adopted, added, changed, destroyed and forgotten.
     pub fn summary(&self) -> Summary {
         let count = |counts: fn(Action) -> bool| {
             self.changes().filter(|change| counts(change.action)).count()
         };
         Summary {
+            import: self.changes().filter(|change| change.import_id().is_some()).count(),
+            adopt: self.changes().filter(|change| change.is_adopted()).count(),
             add: count(Action::creates),
             change: count(|action| action == Action::Update),
             destroy: count(Action::deletes),

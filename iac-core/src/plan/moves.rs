@@ -45,6 +45,11 @@ impl<'a> Relocation<'a> {
         if moved.key().is_some() { self.counted(moved) } else { moved }
     }
 
+    /// Where the object at `address` is declared, if it is at all.
+    pub(crate) fn home(&self, address: &Address) -> Option<Address> {
+        self.destination(address).map(|address| self.counted(address))
+    }
+
     /// Where `address` ends up. A chain of moves is followed; `None` means that it never ends.
     fn destination(&self, address: &Address) -> Option<Address> {
         let mut address = address.clone();

@@ -1,5 +1,7 @@
 //! Planning the outputs.
 
+use std::collections::HashSet;
+
 use serde_json::Value as Json;
 
 use super::Outcomes;
@@ -8,6 +10,9 @@ use crate::schema::evaluate_leaf;
 use crate::stack::{Graph, OutputNode};
 use crate::state::{State, StoredOutput};
 use crate::{Diagnostic, Error, Planned, Result};
+
+pub(super) const SAFE_WAYS: &str = "Either encrypt the state, with IAC_PASSPHRASE (or \
+    `Engine::encryption`), or call `store_secrets_in_clear()` on the scope.";
 
 /// An output that changes.
 #[derive(Clone, Debug)]
@@ -79,18 +84,15 @@ pub(super) fn declared_changes(
     graph: &Graph,
     outcomes: &Outcomes,
     state: &State,
+    untouched: &HashSet<String>,
     problems: &mut Vec<Diagnostic>,
 ) -> Vec<OutputChange> {
     let mut changes = Vec::new();
-    for (name, output) in &graph.outputs {
+    for (name, output) in graph.outputs.iter().filter(|(name, _)| !untouched.contains(*name)) {
         if output.sensitive && !state.is_encrypted() && !graph.secrets_in_clear {
-            let problem = Diagnostic::error(
-                "a sensitive output has to be stored, and there is no safe way",
-            )
-            .with_detail(
-                "Either encrypt the state, with IAC_PASSPHRASE (or `Engine::encryption`), or call \
-                 `store_secrets_in_clear()` on the scope.",
-            );
+            let problem =
+                Diagnostic::error("a sensitive output has to be stored, and there is no safe way")
+                    .with_detail(SAFE_WAYS);
             problems.push(locate(problem, name, output));
             continue;
         }

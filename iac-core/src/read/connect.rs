@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use crate::backend::erased::{Link, Links};
 use crate::plan::Placed;
-use crate::stack::Graph;
+use crate::stack::{Graph, Node};
 use crate::{Diagnostic, Error};
 
 #[derive(Default)]
@@ -21,15 +21,19 @@ impl Connections {
     pub(super) async fn open(
         &mut self,
         graph: &Graph,
+        users: &[&Node],
         placed: &[Placed<'_>],
-        for_declarations: bool,
+        if_declared: &[Arc<str>],
         problems: &mut Vec<Diagnostic>,
     ) {
         let mut needed = IndexMap::new();
-        for node in graph.nodes.iter().filter(|_| for_declarations) {
+        for node in users {
             if let Some(provider) = node.provider() {
                 needed.entry(provider).or_insert(Some(node));
             }
+        }
+        for provider in if_declared {
+            needed.entry(provider).or_insert(None);
         }
         for placed in placed.iter().filter(|placed| !placed.forgotten) {
             let declared = graph.node_at(&placed.id.address).and_then(|node| node.provider());
@@ -61,14 +65,14 @@ impl Connections {
                     };
                     problems.extend(error.clone().map(located).into_diagnostics());
                 }
-                (None, _, Some(node)) => problems.push(
-                    node.locate(
-                        Diagnostic::error(format!("the provider {name} is not declared"))
-                            .with_detail("Call `provider(..)` on the scope, before any `known`."),
-                    ),
-                ),
+                (None, _, Some(node)) => problems.push(node.locate(undeclared(name))),
                 _ => {}
             }
         }
     }
+}
+
+pub(crate) fn undeclared(provider: &str) -> Diagnostic {
+    Diagnostic::error(format!("the provider {provider} is not declared"))
+        .with_detail("Call `provider(..)` on the scope, before any `known`.")
 }

@@ -5,19 +5,21 @@ mod deletions;
 mod interrupted;
 mod refresh;
 mod remote;
+mod survey;
+mod takeover;
 mod walk;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use self::connect::Connections;
-use self::refresh::Refresher;
+pub(crate) use self::connect::undeclared;
+use self::survey::{Extent, Surveyor};
 use crate::builtin::Builtin;
 use crate::event::Listeners;
-use crate::plan::{Plan, Planner, Relocation};
+use crate::plan::{Plan, PlanOptions};
 use crate::stack::{Answers, Graph, Scope, Surroundings};
 use crate::state::State;
-use crate::{Address, Diagnostic, Encryption, Error, Result};
+use crate::{Address, Diagnostic, Encryption, Error, Location, Result};
 
 /// Each run of the stack function answers at least one more `known`, so only a stack that names
 /// its look-ups differently every time gets this far.
@@ -34,7 +36,7 @@ pub(crate) struct Request<'a> {
     pub workspace: &'a str,
     /// Also tried on other stacks' states.
     pub encryption: Option<&'a Encryption>,
-    pub is_destroy: bool,
+    pub options: &'a PlanOptions,
     /// Set to plan without any platform: nothing is connected, read or checked.
     pub offline: Option<&'a GivenAnswers>,
     pub accept_new_platform: bool,
@@ -47,15 +49,15 @@ pub(crate) async fn plan(request: &Request<'_>) -> Result<Plan> {
 }
 
 async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
-    let mut reader = Reader {
-        request,
-        connections: Connections::default(),
-        refresher: Refresher::default(),
-        answered: HashMap::new(),
-    };
+    let options = request.options;
+    let surveyor = Surveyor::new(request, options.reach()?);
+    let mut reader = Reader { request, surveyor, answered: HashMap::new() };
     let mut answers = Arc::new(Answers::default());
-    let mut surroundings =
-        Surroundings { workspace: request.workspace.to_owned(), ..Surroundings::default() };
+    let mut surroundings = Surroundings {
+        workspace: request.workspace.to_owned(),
+        is_outline: options.is_outline,
+        ..Surroundings::default()
+    };
     for _ in 0..MOST_ROUNDS {
         let mut graph = Scope::run(answers.clone(), Arc::new(surroundings.clone()), &|scope| {
             scope.provider(Builtin);
@@ -64,13 +66,17 @@ async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
         if remote::read_new(request, &graph, &mut surroundings).await {
             continue;
         }
+        if options.is_outline || !options.targets.is_empty() {
+            settle_for_part(&mut graph);
+        }
         let declaring = std::mem::take(&mut graph.diagnostics);
         let graph = Arc::new(graph);
         if !graph.awaits_answers {
             return reader.conclude(graph, declaring).await;
         }
         let mut problems = Vec::new();
-        let mut planner = reader.prepare(graph.clone(), false, &mut problems).await;
+        let mut planner =
+            reader.surveyor.survey(graph.clone(), Extent::Answers, &mut problems).await;
         walk::review_all(&mut planner, request, &mut reader.answered).await;
         problems.extend(planner.take_problems());
         if problems.iter().any(Diagnostic::is_error) {
@@ -84,51 +90,24 @@ async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
     .with_detail("Declare all look-ups before the first `known`, under names that do not vary."))
 }
 
-/// What is kept between the runs of the stack function, so that nothing is read twice.
+/// Takes each run of the stack function as far as it can go.
 struct Reader<'a> {
     request: &'a Request<'a>,
-    connections: Connections,
-    refresher: Refresher,
+    surveyor: Surveyor<'a>,
     answered: walk::Answered,
 }
 
 impl Reader<'_> {
-    /// Connects and refreshes: everything in state if `whole`, or else only what is declared.
-    async fn prepare(
-        &mut self,
-        graph: Arc<Graph>,
-        whole: bool,
-        problems: &mut Vec<Diagnostic>,
-    ) -> Planner {
-        let request = self.request;
-        let relocation = Relocation::new(&graph, &request.state, problems);
-        let mut placed = relocation.place(problems);
-        placed.retain(|placed| whole || graph.by_address.contains_key(&placed.id.address));
-        let mut existing = BTreeMap::new();
-        if request.offline.is_none() {
-            let for_declarations = !(request.is_destroy && whole);
-            self.connections.open(&graph, &placed, for_declarations, problems).await;
-            let refresh =
-                self.refresher.refresh(request, &graph, &relocation, &self.connections, &placed);
-            let failures;
-            (existing, failures) = refresh.await;
-            problems.extend(failures);
-        }
-        let unread = placed.into_iter().map(|placed| placed.id);
-        let unread = unread.filter(|id| !existing.contains_key(id)).collect();
-        let links = self.connections.links.clone();
-        Planner::new(graph.clone(), request.state.clone(), links, existing, unread)
-    }
-
     async fn conclude(&mut self, graph: Arc<Graph>, declaring: Vec<Diagnostic>) -> Result<Plan> {
-        if self.request.is_destroy {
+        if self.request.options.destroy {
             return self.destroy(graph, declaring).await;
         }
-        let whole = !declaring.iter().any(Diagnostic::is_error);
+        let is_sound = !declaring.iter().any(Diagnostic::is_error);
+        let extent = if is_sound { Extent::Whole } else { Extent::Declared };
         let mut problems = declaring;
-        let mut planner = self.prepare(graph, whole, &mut problems).await;
+        let mut planner = self.surveyor.survey(graph, extent, &mut problems).await;
         walk::review_all(&mut planner, self.request, &mut self.answered).await;
-        planner.finish(false, problems)
+        planner.finish(problems)
     }
 
     /// Ends a plan whose stack function cannot get past a `known`.
@@ -137,7 +116,7 @@ impl Reader<'_> {
         graph: Arc<Graph>,
         problems: Vec<Diagnostic>,
     ) -> Result<Plan> {
-        if !self.request.is_destroy {
+        if !self.request.options.destroy {
             Error::check(problems.clone())?;
         }
         self.destroy(graph, problems).await
@@ -147,6 +126,19 @@ impl Reader<'_> {
     async fn destroy(&mut self, graph: Arc<Graph>, declaring: Vec<Diagnostic>) -> Result<Plan> {
         let mut problems: Vec<Diagnostic> =
             declaring.into_iter().map(Diagnostic::downgraded).collect();
-        self.prepare(graph, true, &mut problems).await.finish(true, problems)
+        self.surveyor.survey(graph, Extent::Whole, &mut problems).await.finish(problems)
+    }
+}
+
+/// Goes on with a stack that ended where it asked for something that this plan cannot know.
+fn settle_for_part(graph: &mut Graph) {
+    let places: Vec<Location> = graph.unanswerable.iter().map(|caller| (*caller).into()).collect();
+    for problem in &mut graph.diagnostics {
+        if let Some(place) = places.iter().find(|place| problem.location() == Some(place)) {
+            *problem = Diagnostic::warning("what the stack declares from here on is left out")
+                .with_detail("It needs a value that is not known yet.")
+                .with_location(place.clone());
+            graph.is_partial = true;
+        }
     }
 }

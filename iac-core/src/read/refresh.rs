@@ -11,7 +11,7 @@ use super::connect::Connections;
 use super::interrupted::{reinstate, settle};
 use crate::backend::erased::{Link, ResourceKind};
 use crate::backend::{Batch, Reading, Verb};
-use crate::data::{Data, from_json};
+use crate::data::{Data, flags};
 use crate::plan::{Existing, Placed, Relocation};
 use crate::stack::Graph;
 use crate::state::{ObjectId, OpenIntent};
@@ -70,7 +70,9 @@ impl Refresher {
                 .get(placed.stored_as)
                 .filter(|(wanted, _)| *wanted == subject.reading.wanted);
             match seen {
-                _ if subject.link.is_none() => {
+                _ if subject.link.is_none()
+                    || (request.options.skip_refresh && subject.is_complete()) =>
+                {
                     let stored = subject.stored.clone();
                     findings.push((subject, Ok(Some(stored))));
                 }
@@ -150,20 +152,11 @@ fn subject<'a>(
         ))
         .with_detail("Declare its provider, or call `register::<TYPE>()` on the scope.")
     })?;
-    let attributes =
-        object.upgraded(kind.info().schema_version, |from, old| kind.upgrade(from, old))?;
     let wanted = node
-        .filter(|_| !request.is_destroy || graph.awaits_answers)
+        .filter(|_| !request.options.destroy || graph.awaits_answers)
         .map(|node| node.handle.wanted());
     let reading = Reading { address: id.address.clone(), wanted: wanted.unwrap_or_default() };
-    Ok(Some(Subject {
-        placed,
-        kind,
-        link,
-        stored: from_json(kind.info().spec, &attributes)?,
-        reading,
-        is_broken: false,
-    }))
+    Ok(Some(Subject { placed, kind, link, stored: object.data(kind)?, reading, is_broken: false }))
 }
 
 async fn read_all<'a>(
@@ -235,6 +228,20 @@ async fn read_group<'a>(
 }
 
 impl Subject<'_> {
+    /// Whether state knows how the object was left, and holds all that the stack refers to.
+    fn is_complete(&self) -> bool {
+        let mut wanted =
+            self.reading.wanted.iter().filter_map(|it| self.kind.info().spec.field(it));
+        let notes = &self.placed.object.notes;
+        notes.intent.is_none()
+            && !notes.unfinished
+            && !wanted.any(|(index, field)| {
+                let stored = self.stored.field(index);
+                field.has(flags::OUTPUT)
+                    && (stored.is_absent() || matches!(stored, Data::Digest(_)))
+            })
+    }
+
     fn into_existing(self, now: Option<Data>, relocation: &Relocation<'_>) -> Existing {
         let mut notes = self.placed.object.notes.clone();
         notes.tainted |= self.is_broken;
@@ -250,6 +257,7 @@ impl Subject<'_> {
             notes,
             then: (!was_interrupted).then_some(self.stored),
             now,
+            takeover: None,
         }
     }
 }

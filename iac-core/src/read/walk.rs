@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures_util::{FutureExt, StreamExt, stream};
 use serde_json::Value as Json;
 
-use super::{GivenAnswers, Request};
+use super::Request;
 use crate::data::{BlockSpec, Data, from_json};
 use crate::plan::{Case, Planner, Query, Verdict};
 use crate::stack::{Lookup, Node, NodeKind};
@@ -20,6 +20,8 @@ enum Finding<'a> {
     Resource(Box<Verdict>),
     Lookup(&'a Lookup, Query, Option<Result<Arc<Data>>>),
     Group,
+    /// A resource that is only refreshed.
+    Observation,
 }
 
 pub(super) async fn review_all(
@@ -31,7 +33,7 @@ pub(super) async fn review_all(
     for wave in planner.waves() {
         let (nodes, known, earlier) = (&graph.nodes, &*planner, &*answered);
         let reviews = stream::iter(wave).map(|index| async move {
-            (index, review(known, &nodes[index], earlier, request.offline).await)
+            (index, review(known, &nodes[index], earlier, request).await)
         });
         let mut findings: Vec<_> =
             reviews.buffer_unordered(request.parallelism).collect().boxed().await;
@@ -40,6 +42,7 @@ pub(super) async fn review_all(
             let node = &graph.nodes[index];
             match finding {
                 Finding::Resource(verdict) => planner.close_case(node, *verdict),
+                Finding::Observation => planner.observe(node),
                 Finding::Group => planner.close_group(node),
                 Finding::Lookup(lookup, query, answer) => {
                     if let Some(Ok(answer)) = &answer {
@@ -57,10 +60,12 @@ async fn review<'a>(
     planner: &Planner,
     node: &'a Node,
     answered: &Answered,
-    given: Option<&GivenAnswers>,
+    request: &Request<'_>,
 ) -> Finding<'a> {
+    let given = request.offline;
     match &node.kind {
         NodeKind::Group => Finding::Group,
+        NodeKind::Resource(_) if request.options.refresh_only => Finding::Observation,
         NodeKind::Resource(declared) => Finding::Resource(Box::new(
             decide(planner.open_case(node, declared), &planner.state.vault).await,
         )),

@@ -1,6 +1,7 @@
 //! Plans and state as text for people.
 
 pub(crate) mod graph;
+pub(crate) mod import_blocks;
 pub(crate) mod markdown;
 mod page;
 mod plan;

@@ -5,6 +5,7 @@ use std::fmt;
 use super::page::{Page, Tone};
 use super::repeats::folded;
 use super::values::{Shown, label, width, write_change, write_entries};
+use crate::address::quoted;
 use crate::data::{Data, Step, flags};
 use crate::text::{listed, printable};
 use crate::{
@@ -35,10 +36,15 @@ impl Plan {
         if self.is_empty() {
             let all_is_well = if self.is_destroy {
                 "No objects need to be destroyed."
+            } else if self.options.refresh_only {
+                "Your infrastructure still matches the configuration."
             } else {
                 "Your infrastructure matches the configuration."
             };
             page.line(format_args!("{} {all_is_well}", page.paint(Tone::Added, "No changes.")));
+        }
+        if self.options.refresh_only && !self.is_empty() {
+            page.line("This plan only records in state what was found. It changes no object.\n");
         }
         if !changes.is_empty() {
             write_legend(&mut page, &changes);
@@ -103,7 +109,9 @@ fn because(reasons: &[Reason]) -> Option<String> {
 }
 
 fn write_resource(page: &mut Page, change: &Change) {
-    let only_moves = change.previous_address().filter(|_| change.action == Action::Keep);
+    let only_moves = change
+        .previous_address()
+        .filter(|_| change.action == Action::Keep && change.takeover().is_none());
     let moves_too = change.previous_address().filter(|_| only_moves.is_none());
     let mut asides = Vec::new();
     asides.extend(moves_too.map(|from| format!("moved from {from}")));
@@ -112,9 +120,14 @@ fn write_resource(page: &mut Page, change: &Change) {
             .protection
             .map(|on| format!("prevent_destroy is {}", if on { "set" } else { "lifted" })),
     );
+    asides.extend(change.import_id().map(|id| format!("imported from {}", quoted(id))));
+    let is_also_adopted = change.is_adopted() && change.action != Action::Keep;
+    asides.extend(is_also_adopted.then(|| "adopted from Terraform".to_owned()));
     asides.extend(because(&change.reasons));
     let fate = match change.action {
         Action::Keep if only_moves.is_some() => format!("has moved to {}", change.id),
+        Action::Keep if change.is_adopted() => "will be adopted from Terraform".to_owned(),
+        Action::Keep if change.import_id().is_some() => "will be imported".to_owned(),
         Action::Keep => "stays as it is".to_owned(),
         Action::Create => "will be created".to_owned(),
         Action::Update if change.restarts() => {
@@ -201,11 +214,13 @@ fn remark(page: &Page, change: &FieldChange, is_replaced: bool) -> String {
 }
 
 fn write_summary(page: &mut Page, summary: Summary) {
-    let Summary { add, change, destroy, forget } = summary;
+    let Summary { import, adopt, add, change, destroy, forget } = summary;
+    let taken = [(import, "import"), (adopt, "adopt")].into_iter().filter(|(count, _)| *count > 0);
+    let taken: String = taken.map(|(count, verb)| format!("{count} to {verb}, ")).collect();
     let forget = if forget == 0 { String::new() } else { format!(", {forget} to forget") };
     let title = page.paint(Tone::Strong, "Plan:");
     page.line(format_args!(
-        "\n{title} {add} to add, {change} to change, {destroy} to destroy{forget}."
+        "\n{title} {taken}{add} to add, {change} to change, {destroy} to destroy{forget}."
     ));
 }
 

@@ -88,6 +88,11 @@ pub(crate) struct Move {
     pub caller: Caller,
 }
 
+pub(crate) struct Import {
+    pub id: String,
+    pub caller: Caller,
+}
+
 /// What an earlier run of the stack function led to, for `Scope::known`.
 pub(crate) struct Answers {
     pub epoch: Epoch,
@@ -143,11 +148,20 @@ pub(crate) struct Graph {
     pub outputs: IndexMap<String, OutputNode>,
     pub moves: Vec<Move>,
     pub forgotten: Vec<Target>,
+    pub imports: IndexMap<Address, Import>,
+    /// How often `Scope::rolling` was called.
+    pub rollouts: usize,
     pub ignore_rules: Vec<Arc<super::options::IgnoreRule>>,
     pub remote_states: Vec<(Address, RemoteState)>,
     pub secrets_in_clear: bool,
     /// Whether `Scope::known` asked about something that has not been read yet.
     pub awaits_answers: bool,
+    /// The nodes that `Scope::known` asked about.
+    pub asked: Vec<usize>,
+    /// Where the stack asked for something that this plan cannot know.
+    pub unanswerable: Vec<Caller>,
+    /// Whether the stack function ended there, and the plan goes on with what it has.
+    pub is_partial: bool,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -163,10 +177,15 @@ impl Default for Graph {
             outputs: IndexMap::new(),
             moves: Vec::new(),
             forgotten: Vec::new(),
+            imports: IndexMap::new(),
+            rollouts: 0,
             ignore_rules: Vec::new(),
             remote_states: Vec::new(),
             secrets_in_clear: false,
             awaits_answers: false,
+            asked: Vec::new(),
+            unanswerable: Vec::new(),
+            is_partial: false,
             diagnostics: Vec::new(),
         }
     }
@@ -175,6 +194,32 @@ impl Default for Graph {
 impl Graph {
     pub(crate) fn node_at(&self, address: &Address) -> Option<&Node> {
         self.nodes.get(*self.by_address.get(address)?)
+    }
+
+    /// By node: what state is to record as its dependencies. State holds no data sources, so a
+    /// dependency on one becomes one on what it depends on.
+    pub(crate) fn recorded_dependencies(&self) -> Vec<Vec<Address>> {
+        let mut all: Vec<Vec<Address>> = Vec::with_capacity(self.nodes.len());
+        for node in &self.nodes {
+            let mut own = Vec::new();
+            let stands_for_itself =
+                matches!(node.kind, NodeKind::Group) && !node.address().is_data();
+            for index in node.after.iter().filter(|_| !stands_for_itself) {
+                match self.nodes[*index].address() {
+                    address if address.is_data() => own.extend_from_slice(&all[*index]),
+                    address => own.push(address.clone()),
+                }
+            }
+            own.sort();
+            own.dedup();
+            all.push(own);
+        }
+        all
+    }
+
+    /// Whether objects of `kind` have a kept secret, which the stack allows in clear.
+    pub(crate) fn keeps_in_clear(&self, kind: &dyn ResourceKind) -> bool {
+        self.secrets_in_clear && kind.info().spec.kept_fields().next().is_some()
     }
 
     /// Points `diagnostic` at an object, and at its declaration if it has one.

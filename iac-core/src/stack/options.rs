@@ -22,6 +22,7 @@ pub(crate) struct Options {
     pub ignored: Vec<Arc<IgnoreRule>>,
     pub triggers: Vec<Watched>,
     pub timeouts: Timeouts,
+    pub rollouts: Vec<Rollout>,
     /// Provider names, each with the aliased name that stands in for it.
     pub aliases: Vec<(&'static str, Arc<str>)>,
 }
@@ -36,6 +37,14 @@ impl Options {
         let rules = self.ignored.iter().filter(|rule| rule.type_name == type_name);
         rules.map(|rule| rule.path.clone()).collect()
     }
+}
+
+/// One call of `rolling`.
+#[derive(Clone, Copy)]
+pub(crate) struct Rollout {
+    pub number: usize,
+    pub at_once: usize,
+    pub caller: Caller,
 }
 
 /// One call of `ignore_changes`.

@@ -18,6 +18,8 @@ pub(crate) type Outputs = BTreeMap<String, StoredOutput>;
 #[derive(Clone, Default)]
 pub(crate) struct Surroundings {
     pub workspace: String,
+    /// Whether nothing is read, so that a missing answer is no fault.
+    pub is_outline: bool,
     /// What has been read of other stacks, by the address that asked.
     pub remote: HashMap<Address, Result<Arc<Outputs>>>,
 }

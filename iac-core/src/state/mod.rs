@@ -2,6 +2,7 @@
 
 mod edit;
 mod encryption;
+mod foreign;
 mod format;
 pub(crate) mod journal;
 mod object;
@@ -14,11 +15,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde_json::Value as Json;
-use serde_json::value::RawValue;
 
 pub use encryption::Encryption;
 #[cfg(feature = "cli")]
 pub(crate) use encryption::random;
+pub(crate) use foreign::{Foreign, ForeignObject};
 pub(crate) use format::{damaged, utf8};
 pub(crate) use object::{Notes, Object, ObjectId, OpenIntent};
 pub(crate) use opening::Access;
@@ -28,7 +29,7 @@ pub(crate) use sealed::{Label, Sealed};
 pub(crate) use vault::Vault;
 
 use crate::backend::Resource;
-use crate::data::from_json;
+use crate::backend::erased::resource_kind;
 use crate::{Address, Context, Error, Result, text};
 
 /// One change to state. A list of them takes effect whole or not at all.
@@ -38,14 +39,6 @@ pub(crate) enum Record {
     Put(ObjectId, Object),
     Remove(ObjectId),
     Outputs(BTreeMap<String, StoredOutput>),
-}
-
-/// A resource entry that another tool wrote. It is carried along as it is.
-#[derive(Clone)]
-pub(crate) struct Foreign {
-    pub text: Box<RawValue>,
-    pub provider: String,
-    pub instances: Vec<(Address, Json)>,
 }
 
 /// The recorded state of a stack, with its journal replayed.
@@ -129,8 +122,7 @@ impl State {
         let id = ObjectId::current(address.parse()?);
         let object = self.objects.get(&id).filter(|_| id.address.type_name() == R::TYPE_NAME);
         let object = object.context(format_args!("state has no {} at {address}", R::TYPE_NAME))?;
-        let attributes = object.upgraded(R::SCHEMA_VERSION, R::upgrade)?;
-        R::decode(&from_json(R::SPEC, &attributes)?)
+        R::decode(&object.data(resource_kind::<R>())?)
     }
 
     /// Every output, by name.

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use serde_json::Value as Json;
 
 use crate::backend::Verb;
-use crate::data::FieldSet;
+use crate::backend::erased::ResourceKind;
+use crate::data::{Data, FieldSet, Kept, from_json};
 use crate::text::printable;
 use crate::{Address, Error, Result};
 
@@ -62,6 +63,10 @@ pub(crate) struct Notes {
     pub unfinished: bool,
     pub tainted: bool,
     pub intent: Option<OpenIntent>,
+    /// They stay out of the attributes, so that nothing which shows those can give them away.
+    pub kept: Kept,
+    /// Whether the stack allows `kept` in a state that is not encrypted.
+    pub kept_in_clear: bool,
 }
 
 impl Notes {
@@ -85,6 +90,13 @@ pub(crate) struct Object {
 }
 
 impl Object {
+    /// The object as it was stored, in the layout that `kind` has today.
+    pub(crate) fn data(&self, kind: &dyn ResourceKind) -> Result<Data> {
+        let info = kind.info();
+        let attributes = self.upgraded(info.schema_version, |from, old| kind.upgrade(from, old))?;
+        Ok(from_json(info.spec, &attributes)?.with_kept(info.spec, &self.notes.kept))
+    }
+
     /// The attributes in the layout of schema version `current`.
     pub(crate) fn upgraded(
         &self,

@@ -77,6 +77,7 @@ impl State {
             (Some(new), None) => Some(Keys::new(new)?),
             (None, None) => None,
             (None, Some(_)) => {
+                self.check_kept_secrets()?;
                 // Only the stack can consent to their being stored in clear.
                 self.outputs.retain(|_, output| !output.sensitive);
                 for object in self.objects.values_mut() {
@@ -86,6 +87,16 @@ impl State {
             }
         };
         Ok(Self { vault: Vault::new(&self.lineage, keys), ..self })
+    }
+
+    /// Unlike an output, a kept secret cannot be dropped and worked out again.
+    fn check_kept_secrets(&self) -> Result<()> {
+        let mut objects = self.objects.iter();
+        match objects.find(|(_, it)| !it.notes.kept.is_empty() && !it.notes.kept_in_clear) {
+            Some((id, _)) => Err(Error::new(format!("{id} has a secret that only state holds"))
+                .with_detail("To allow it in clear, call `store_secrets_in_clear()` and apply.")),
+            None => Ok(()),
+        }
     }
 
     fn decode(stored: &Stored, access: Access<'_>) -> Result<Self, Refusal> {

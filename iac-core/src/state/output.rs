@@ -15,11 +15,14 @@ pub(crate) struct StoredOutput {
     terraform_type: Json,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sensitive: bool,
+    /// Terraform wrote it and the stack has never declared it, so it is not ours to remove.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inherited: bool,
 }
 
 impl StoredOutput {
     pub(crate) fn new(value: Json, sensitive: bool) -> Self {
-        Self { terraform_type: terraform_type(&value), value, sensitive }
+        Self { terraform_type: terraform_type(&value), value, sensitive, inherited: false }
     }
 }
 

@@ -343,6 +343,17 @@ impl Lease for LocalLease {
         self.with("add to the journal of", move |held| held.append(&lines)).await
     }
 
+    async fn keep_copy(&mut self, label: &str, snapshot: Vec<u8>) -> Result<Option<String>> {
+        let suffix = format!(".{label}");
+        self.with("keep a copy of", move |held| {
+            let path = held.store.sibling("", &suffix);
+            held.replace(&path, &snapshot)?;
+            held.store.sync_folder()?;
+            Ok(Some(path.display().to_string()))
+        })
+        .await
+    }
+
     async fn delete_workspace(&mut self) -> Result<()> {
         self.with("delete", Held::delete_workspace).await
     }

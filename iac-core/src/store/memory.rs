@@ -14,6 +14,7 @@ use crate::sync::lock;
 struct Shelf {
     stored: Stored,
     holder: Option<Arc<LockInfo>>,
+    copies: BTreeMap<String, Stored>,
 }
 
 /// State in memory, for tests. Its clones share their states and locks.
@@ -27,6 +28,11 @@ impl MemoryStore {
     /// A store with no state.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// The copies of Terraform's state that adoptions have kept.
+    pub fn copies(&self) -> Vec<Stored> {
+        self.with(|shelf| shelf.copies.values().cloned().collect())
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut Shelf) -> T) -> T {
@@ -118,6 +124,12 @@ impl Lease for MemoryLease {
 
     async fn append(&mut self, lines: Vec<u8>) -> Result<()> {
         self.change(|shelf| shelf.stored.journal.extend(lines))
+    }
+
+    async fn keep_copy(&mut self, label: &str, snapshot: Vec<u8>) -> Result<Option<String>> {
+        let copy = Stored::new(snapshot, Vec::new());
+        self.change(|shelf| drop(shelf.copies.insert(label.to_owned(), copy)))?;
+        Ok(Some(format!("{}, as {label}", self.store)))
     }
 
     async fn delete_workspace(&mut self) -> Result<()> {

@@ -200,6 +200,12 @@ pub trait Lease: Send + Sync {
         Err("this store has no journal".into())
     }
 
+    /// Keeps `snapshot` beside the state for good, under a name that ends in `label`, and says
+    /// where. With `None`, the engine keeps it in a local file instead.
+    async fn keep_copy(&mut self, _label: &str, _snapshot: Vec<u8>) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Removes this workspace with its state, unless it is the default one. Only
     /// [`release`](Self::release) may follow.
     async fn delete_workspace(&mut self) -> Result<()> {

@@ -230,3 +230,15 @@ impl<T: Serialize + Plain> IntoJson for Secret<T> {
         self.value().into_json()
     }
 }
+
+impl<T: Serialize + Plain> IntoJson for &Value<Secret<T>> {
+    fn into_json(self) -> Value<Json> {
+        self.secret().convert(|secret| to_json(secret.expose()))
+    }
+}
+
+impl<T: Serialize + Plain> IntoJson for Value<Secret<T>> {
+    fn into_json(self) -> Value<Json> {
+        (&self).into_json()
+    }
+}

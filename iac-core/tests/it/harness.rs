@@ -1,7 +1,7 @@
 //! Runs stacks against one cloud and one state.
 
 use iac_core::store::{MemoryStore, Store};
-use iac_core::{Applied, Engine, Plan, Result, Scope, State};
+use iac_core::{Applied, Engine, Plan, PlanOptions, Result, SavedPlan, Scope, State};
 
 use crate::platform::{Cloud, Disk, DiskBuilder, Server, ServerBuilder};
 
@@ -45,6 +45,16 @@ pub fn assert_has(text: impl ToString, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
+}
+
+pub fn saved(plan: &Plan) -> SavedPlan {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    plan.save(file.path()).unwrap();
+    SavedPlan::open(file.path(), None).unwrap()
+}
+
+pub fn warnings(plan: &Plan) -> String {
+    plan.warnings().iter().map(|warning| format!("{warning}\n")).collect()
 }
 
 pub struct Site {
@@ -108,6 +118,15 @@ impl Site {
         let engine = self.engine(stack);
         self.cloud.world().log.clear();
         self.carry_out(&engine, engine.plan_destroy().await?).await
+    }
+
+    /// Plans with `options`, and applies that plan by way of a file.
+    pub async fn run_with(&self, options: PlanOptions, stack: impl Stack) -> (Plan, Applied) {
+        let engine = self.engine(stack);
+        self.cloud.world().log.clear();
+        let plan = engine.plan_with(&options).await.unwrap();
+        let applied = engine.apply_saved(&saved(&plan)).await.unwrap();
+        (plan, applied)
     }
 
     pub async fn state(&self) -> State {

@@ -1,5 +1,6 @@
 //! The integration tests, in one binary so that they link once.
 
+mod adoption;
 #[cfg(feature = "cli")]
 mod command_line;
 mod declaring;
@@ -9,18 +10,23 @@ mod documents;
 mod encryption;
 mod failures;
 mod harness;
+mod imports;
 #[cfg(all(feature = "yaml", feature = "toml", feature = "csv", feature = "templates"))]
 mod inputs;
+mod kept_secrets;
 mod lifecycle;
 mod lifecycle_suite;
 mod local_store;
 mod ordering;
+mod plan_options;
 mod plan_text;
 mod platform;
 mod protection;
 mod random_stacks;
+mod random_values;
 mod recovery;
 mod renaming;
+mod rolling;
 mod saved_plans;
 mod scheduling;
 mod secrets;

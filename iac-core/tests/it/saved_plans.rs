@@ -7,12 +7,6 @@ use iac_core::{Encryption, Plan, SavedPlan};
 use crate::harness::*;
 use crate::platform::{Cloud, Network, ServerBuilder};
 
-fn saved(plan: &Plan) -> SavedPlan {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    plan.save(file.path()).unwrap();
-    SavedPlan::open(file.path(), None).unwrap()
-}
-
 fn networked(web: ServerBuilder) -> impl Stack + Clone {
     move |s: &Scope| {
         let lan = s.resource("lan", Network::builder().name("lan"));

@@ -70,6 +70,8 @@ async fn another_tools_entries_are_carried_along_untouched() {
         s.resource("theirs", TerraformData::builder());
         Ok(())
     };
+    let site =
+        holding(&site, site.stored().await.replace("terraform.io/builtin", "example.com/fork"));
     assert_has(site.plan_error(clash).await, &["for another tool"]);
 }
 

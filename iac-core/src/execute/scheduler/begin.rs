@@ -37,6 +37,7 @@ impl Scheduler {
             Step::Remove { change } if changes[change].action.deletes() => {
                 return self.begin_delete(step, change, &changes[change]);
             }
+            Step::Barrier if self.order.rollouts.bars(step) => return Ok(()),
             Step::Remove { .. } | Step::Barrier => {}
         }
         self.pass(step);

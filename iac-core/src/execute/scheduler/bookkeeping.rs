@@ -6,10 +6,10 @@ use super::Scheduler;
 use crate::data::{Data, FieldSet};
 use crate::execute::order::Step;
 use crate::execute::task::object;
-use crate::plan::{Action, Change, evaluate_output};
+use crate::plan::{Action, Change, Takeover, evaluate_output};
 use crate::stack::{Declared, Graph, Node, OutputNode};
 use crate::state::{Notes, Record, StoredOutput};
-use crate::{Context, Result};
+use crate::{Context, Event, Result};
 
 impl Scheduler {
     /// The node and the change that `step` brings about.
@@ -57,15 +57,36 @@ impl Scheduler {
             ));
         }
         removed.append(&mut put);
+        if !self.released.is_empty() {
+            return self.shared.recorder.record_adoption(&self.released, removed);
+        }
         self.shared.recorder.record(removed);
         Ok(())
+    }
+
+    pub(super) fn report_takeovers(&mut self) {
+        for change in self.changes.iter() {
+            let address = change.address().clone();
+            let (count, event) = match change.takeover().cloned() {
+                Some(Takeover::Import(id)) => {
+                    (&mut self.summary.import, Event::Imported { address, id })
+                }
+                Some(Takeover::Adoption) => (&mut self.summary.adopt, Event::Adopted { address }),
+                None => continue,
+            };
+            *count += 1;
+            self.shared.listeners.tell(&event);
+        }
     }
 
     /// The notes that a declared resource has once its step has succeeded.
     pub(super) fn declared_notes(&self, step: usize, managed: FieldSet) -> Result<Notes> {
         let (node, declared, change) = self.declaration(&self.graph, step)?;
-        let desired = self.changes[change].desired.as_ref();
+        let Change { desired, existing, action, .. } = &self.changes[change];
+        let desired = desired.as_ref();
         Ok(Notes {
+            tainted: !action.creates() && existing.as_ref().is_some_and(|old| old.notes.tainted),
+            kept_in_clear: self.graph.keeps_in_clear(declared.kind),
             managed,
             dependencies: self.order.dependencies[node.handle.index()].clone(),
             prevent_destroy: declared.options.prevent_destroy,
@@ -109,18 +130,21 @@ impl Scheduler {
     /// Records each output whose sources have all succeeded. The others stay as they were.
     pub(super) fn record_outputs(&mut self) {
         let mut outputs = self.shared.recorder.with_state(|state| state.outputs.clone());
+        let is_untouched = |name: &String| self.untouched_outputs.contains(name);
         if !self.is_destroy {
-            outputs.retain(|name, _| self.graph.outputs.contains_key(name));
+            outputs.retain(|name, _| is_untouched(name) || self.graph.outputs.contains_key(name));
         } else if !self.succeeded.contains(&false) {
-            outputs.clear();
+            outputs.retain(|name, _| is_untouched(name));
         }
-        for (name, output) in self.graph.outputs.iter().filter(|_| !self.is_destroy) {
+        for (name, output) in
+            self.graph.outputs.iter().filter(|(name, _)| !self.is_destroy && !is_untouched(name))
+        {
             let sources = output.value.value.dependencies().handles();
             if !sources.iter().all(|source| self.succeeded[source.index()]) {
                 continue;
             }
             match self.new_output(name, output) {
-                Ok(None) => {}
+                Ok(None) => outputs.get_mut(name).into_iter().for_each(|it| it.inherited = false),
                 Ok(Some(stored)) if stored.value.is_null() => drop(outputs.remove(name)),
                 Ok(Some(stored)) => drop(outputs.insert(name.clone(), stored)),
                 Err(error) => self.problems.extend(error.into_diagnostics()),

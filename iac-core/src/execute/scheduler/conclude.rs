@@ -45,6 +45,7 @@ impl Scheduler {
 
     pub(super) fn fail(&mut self, step: usize, error: Error) {
         self.failed[step] = true;
+        self.order.rollouts.halt(step);
         if let Some(task) = self.tasks.remove(&step) {
             let (address, verb, elapsed) =
                 (task.id.address.clone(), task.verb(), task.started.elapsed());
@@ -123,6 +124,10 @@ impl Scheduler {
     /// Asks the platform what is left of the operation, unless it is sure that nothing is.
     fn operation_failed(&mut self, step: usize, error: Error) -> Result<()> {
         let Some(task) = self.tasks.get(&step) else { return Err(error) };
+        // Asking the platform takes time, and only a delete can still turn out to have worked.
+        if task.verb() != Verb::Delete {
+            self.order.rollouts.halt(step);
+        }
         let recorder = &self.shared.recorder;
         if task.kind.info().state_only || (task.verb() == Verb::Create && !error.is_uncertain()) {
             recorder.record(task.rollback());

@@ -36,6 +36,9 @@ pub(super) struct Scheduler {
     changes: Arc<[Change]>,
     links: Links,
     is_destroy: bool,
+    untouched_outputs: HashSet<String>,
+    /// The instances that leave Terraform's entries.
+    released: HashSet<ObjectId>,
     warned: HashSet<Diagnostic>,
     vault: Vault,
     outcomes: Outcomes,
@@ -82,6 +85,8 @@ impl Scheduler {
         order.followers.iter().flatten().for_each(|follower| awaited[*follower] += 1);
         let (messages, inbox) = unbounded_channel();
         Self {
+            released: plan.released(),
+            untouched_outputs: plan.untouched_outputs,
             graph: plan.graph,
             changes: plan.resources.into(),
             links: plan.links,
@@ -121,6 +126,7 @@ impl Scheduler {
         let operations =
             self.order.steps.iter().filter(|step| self.operation_of(**step).is_some()).count();
         self.shared.listeners.tell(&Event::Applying { operations });
+        self.report_takeovers();
         loop {
             self.start_what_can();
             if self.in_background == 0 && !self.commit_staged() {
@@ -160,6 +166,9 @@ impl Scheduler {
         self.launches += 1;
         let mut launch: Option<Launch> = None;
         for step in steps {
+            if self.order.rollouts.bars(step) {
+                self.tasks.remove(&step);
+            }
             let Some(task) = self.tasks.get_mut(&step) else { continue };
             task.started = Instant::now();
             task.previous =

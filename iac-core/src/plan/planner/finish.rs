@@ -5,34 +5,37 @@ use std::sync::Arc;
 
 use super::Planner;
 use crate::plan::{Action, Change, Drift, Existing, Identity, Origin, Plan, Reason, outputs};
-use crate::state::ObjectId;
+use crate::state::{Foreign, ForeignObject, ObjectId};
 use crate::text::listed;
 use crate::{Address, Diagnostic, Effect, Error, Result};
 
 impl Planner {
     /// Completes the plan. `problems` holds what was found before the declarations were reviewed.
-    pub(crate) fn finish(
-        mut self,
-        is_destroy: bool,
-        mut problems: Vec<Diagnostic>,
-    ) -> Result<Plan> {
+    pub(crate) fn finish(mut self, mut problems: Vec<Diagnostic>) -> Result<Plan> {
+        let is_destroy = self.options.destroy;
         // With a declaration or a reading missing, things would only seem to be undeclared.
         let is_whole = !problems.iter().any(Diagnostic::is_error);
         problems.extend(self.take_problems());
         let mut removed = Vec::new();
-        if is_whole {
+        if self.options.refresh_only {
+            removed = self.existing.iter().map(|(id, existing)| unchanged(id, existing)).collect();
+        } else if is_whole {
             removed = self.removals(is_destroy, &mut problems);
             self.match_identities(&removed, &mut problems);
+            self.warn_of_stranded(&removed, &mut problems);
+            self.check_reach(&mut problems);
         }
+        let untouched_outputs = self.untouched_outputs();
         let mut outputs = outputs::removals(&self.state, |name| {
-            !is_destroy && self.graph.outputs.contains_key(name)
+            untouched_outputs.contains(name)
+                || (!is_destroy && self.graph.outputs.contains_key(name))
         });
         if !is_destroy {
-            self.refuse_foreign_addresses(&mut problems);
             outputs.extend(outputs::declared_changes(
                 &self.graph,
                 &self.outcomes,
                 &self.state,
+                &untouched_outputs,
                 &mut problems,
             ));
         }
@@ -46,6 +49,8 @@ impl Planner {
             drift: self.drift(),
             resources: self.changes.into_iter().flatten().chain(removed).collect(),
             outputs,
+            untouched_outputs,
+            options: self.options,
             warnings: problems,
             graph: self.graph,
             outcomes: self.outcomes,
@@ -98,25 +103,30 @@ impl Planner {
         }
     }
 
-    fn refuse_foreign_addresses(&self, problems: &mut Vec<Diagnostic>) {
-        let owners: HashMap<&str, &str> = (self.state.foreign.iter())
-            .filter_map(|entry| {
-                Some((entry.instances.first()?.0.resource(), entry.provider.as_str()))
-            })
-            .collect();
-        let mut reported = HashSet::new();
-        for node in
-            self.graph.nodes.iter().filter(|node| !owners.is_empty() && node.declared().is_some())
-        {
-            let resource = node.address().resource();
-            if let Some(owner) = owners.get(resource).filter(|_| reported.insert(resource)) {
-                let problem = Diagnostic::error(format!(
-                    "state holds {resource} for another tool, under {owner}"
-                ))
-                .with_detail("Such entries are left as they are. Declare this under another name.");
-                problems.push(node.locate(problem));
+    /// Terraform's undeclared entries stay, whatever happens to what they need.
+    fn warn_of_stranded(&self, removed: &[Change], problems: &mut Vec<Diagnostic>) {
+        if self.state.foreign.is_empty() {
+            return;
+        }
+        let changes = self.changes.iter().flatten().chain(removed);
+        let lost = changes.filter(|change| change.action.deletes()).filter_map(|change| {
+            Some((change.existing.as_ref()?.stored_as.address.without_keys(), change.address()))
+        });
+        let lost: HashMap<String, &Address> = lost.collect();
+        for object in self.left_to_terraform() {
+            if let Some(needed) = object.dependencies.iter().find_map(|it| lost.get(it.as_str())) {
+                let problem =
+                    format!("this entry of Terraform's depends on {needed}, which is destroyed");
+                problems.push(Diagnostic::warning(problem).with_address(&object.id));
             }
         }
+    }
+
+    /// The objects in Terraform's entries that this plan does not take.
+    pub(super) fn left_to_terraform(&self) -> impl Iterator<Item = ForeignObject<'_>> {
+        let taken: HashSet<&ObjectId> = self.existing.values().map(|it| &it.stored_as).collect();
+        let objects = self.state.foreign.iter().flat_map(Foreign::objects);
+        objects.filter(move |object| !object.id.address.is_data() && !taken.contains(&object.id))
     }
 
     fn drift(&self) -> Vec<Drift> {
@@ -145,11 +155,16 @@ fn removal(id: &ObjectId, existing: &Arc<Existing>, is_destroy: bool) -> Change 
     } else {
         (!is_destroy).then_some(Reason::Undeclared)
     };
+    let reasons = reason.into_iter().filter(|_| action == Action::Delete).collect();
+    Change { action, reasons, ..unchanged(id, existing) }
+}
+
+fn unchanged(id: &ObjectId, existing: &Arc<Existing>) -> Change {
     Change {
         id: id.clone(),
         spec: existing.kind.info().spec,
-        action,
-        reasons: reason.into_iter().filter(|_| action == Action::Delete).collect(),
+        action: Action::Keep,
+        reasons: Vec::new(),
         fields: Vec::new(),
         existing: Some(existing.clone()),
         desired: None,

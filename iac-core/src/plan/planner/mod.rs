@@ -1,17 +1,22 @@
 //! Gathers the decisions about all declarations, in dependency order.
 
 mod finish;
+mod reach;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::{Action, Case, Change, Claims, Desired, Existing, Outcomes, Reason, Verdict};
+use super::outputs::SAFE_WAYS;
+use super::{
+    Action, Case, Change, Claims, Desired, Existing, Outcomes, PlanOptions, Reason, Selection,
+    Verdict,
+};
 use crate::backend::erased::Links;
 use crate::data::{Data, flags};
 use crate::diff;
 use crate::stack::{Answers, Declared, Graph, Lookup, Node};
 use crate::state::{ObjectId, State};
-use crate::{Diagnostic, Result};
+use crate::{Address, Diagnostic, Result};
 
 /// A data source with its arguments filled in.
 pub(crate) struct Query {
@@ -21,6 +26,15 @@ pub(crate) struct Query {
     problems: Vec<Diagnostic>,
 }
 
+/// What was read about the objects that a plan concerns.
+pub(crate) struct Survey {
+    pub links: Links,
+    pub existing: BTreeMap<ObjectId, Arc<Existing>>,
+    pub unread: HashSet<ObjectId>,
+    pub selection: Selection,
+    pub replaced: Vec<Address>,
+}
+
 pub(crate) struct Planner {
     pub graph: Arc<Graph>,
     pub state: Arc<State>,
@@ -28,6 +42,10 @@ pub(crate) struct Planner {
     existing: BTreeMap<ObjectId, Arc<Existing>>,
     /// Objects in state that could not be read, which has been reported.
     unread: HashSet<ObjectId>,
+    options: PlanOptions,
+    selection: Selection,
+    /// What `-replace` names.
+    replaced: Vec<Address>,
     outcomes: Outcomes,
     create_before_destroy: Vec<bool>,
     /// By node.
@@ -44,10 +62,10 @@ impl Planner {
     pub(crate) fn new(
         graph: Arc<Graph>,
         state: Arc<State>,
-        links: Links,
-        existing: BTreeMap<ObjectId, Arc<Existing>>,
-        unread: HashSet<ObjectId>,
+        options: PlanOptions,
+        survey: Survey,
     ) -> Self {
+        let Survey { links, existing, unread, selection, replaced } = survey;
         let count = graph.nodes.len();
         let mut create_before_destroy = vec![false; count];
         for (index, node) in graph.nodes.iter().enumerate().rev() {
@@ -63,6 +81,9 @@ impl Planner {
             links,
             existing,
             unread,
+            options,
+            selection,
+            replaced,
             outcomes: Outcomes::new(count),
             create_before_destroy,
             changes: vec![None; count],
@@ -73,7 +94,7 @@ impl Planner {
         }
     }
 
-    /// The nodes in groups that depend only on earlier groups.
+    /// The selected nodes, in groups that depend only on earlier groups.
     pub(crate) fn waves(&self) -> Vec<Vec<usize>> {
         let mut depths: Vec<usize> = Vec::with_capacity(self.graph.nodes.len());
         let mut waves: Vec<Vec<usize>> = Vec::new();
@@ -82,7 +103,7 @@ impl Planner {
                 node.after.iter().map(|dependency| depths[*dependency] + 1).max().unwrap_or(0);
             depths.push(depth);
             waves.resize_with(waves.len().max(depth + 1), Vec::new);
-            waves[depth].push(index);
+            waves[depth].extend(self.selection.has_node(index).then_some(index));
         }
         waves
     }
@@ -99,7 +120,10 @@ impl Planner {
         if let Some(existing) = &existing {
             let was_elsewhere =
                 existing.link.as_ref().is_some_and(|link| link.name != declared.provider);
-            reasons.extend(existing.notes.tainted.then_some(Reason::Tainted));
+            // An adoption touches no machine, so Terraform's taint waits for the next plan.
+            let is_tainted = existing.notes.tainted && existing.takeover.is_none();
+            reasons.extend(is_tainted.then_some(Reason::Tainted));
+            reasons.extend(self.replaced.contains(node.address()).then_some(Reason::Requested));
             reasons.extend(was_elsewhere.then_some(Reason::OtherPlatform));
             let fired = fingerprints.is_ok_and(|now| has_fired(&existing.notes.triggers, &now));
             reasons.extend(fired.then_some(Reason::Triggered));
@@ -131,6 +155,7 @@ impl Planner {
             self.links.get(&declared.provider).map_or(&declared.provider, |link| &link.realm);
         let config = change.desired.as_ref().map_or(&Data::Unset, |desired| &desired.config);
         problems.extend(self.claims.enter(&self.graph, node, realm, claims, config));
+        problems.extend(self.unsafe_secret(&change));
         self.report(node, problems);
         // After an error, values read as unknown, and a replacement may only seem to be needed.
         if declared.options.prevent_destroy && change.is_destructive() && !self.failed[index] {
@@ -143,6 +168,25 @@ impl Planner {
         let after = change.desired.as_ref().map(|desired| desired.after.clone());
         self.outcomes.set(index, after, kept.map(|existing| existing.notes.revision.clone()));
         self.changes[index] = Some(change);
+    }
+
+    /// Takes a resource as it is, for a plan that only refreshes.
+    pub(crate) fn observe(&mut self, node: &Node) {
+        let id = ObjectId::current(node.address().clone());
+        let Some((existing, declared)) = self.existing.get_mut(&id).zip(node.declared()) else {
+            return;
+        };
+        let Existing { now: Some(now), notes, .. } = Arc::make_mut(existing) else { return };
+        // Only the declaration can turn a digest back into the secret that an output needs.
+        let (spec, config) =
+            (declared.kind.info().spec, declared.config.evaluate(&self.outcomes, &mut Vec::new()));
+        now.hide_like(spec, &config);
+        self.state.vault.recognise(spec, now, &config);
+        self.outcomes.set(
+            node.handle.index(),
+            Some(Arc::new(now.clone())),
+            Some(notes.revision.clone()),
+        );
     }
 
     pub(crate) fn open_query(&self, node: &Node, lookup: &Lookup) -> Query {
@@ -172,6 +216,7 @@ impl Planner {
                     error.map(|problem| problem.without_secrets(&secrets)).into_diagnostics(),
                 );
             }
+            None if self.options.refresh_only => {}
             None => {
                 let diff = diff::compare(lookup.spec, &config, None);
                 let after = Arc::new(diff.after);
@@ -205,8 +250,12 @@ impl Planner {
 
     /// What `Scope::known` may use in the next run of the stack function.
     pub(crate) fn answers(&self) -> Answers {
+        let answers = self.outcomes.by_address(&self.graph.nodes).enumerate();
         Answers {
-            by_address: self.outcomes.by_address(&self.graph.nodes).collect(),
+            by_address: answers
+                .filter(|(node, _)| self.selection.has_node(*node))
+                .map(|(_, answer)| answer)
+                .collect(),
             ..Answers::default()
         }
     }
@@ -214,6 +263,15 @@ impl Planner {
     pub(crate) fn take_problems(&mut self) -> Vec<Diagnostic> {
         self.problems.sort_by_key(|(node, _)| *node);
         self.problems.drain(..).map(|(_, problem)| problem).collect()
+    }
+
+    fn unsafe_secret(&self, change: &Change) -> Option<Diagnostic> {
+        let after = &change.desired.as_ref()?.after;
+        let (_, field) = change.spec.kept_fields().find(|(at, _)| !after.field(*at).is_blank())?;
+        let problem =
+            "this secret is revealed only once, so it has to be stored, and there is no safe way";
+        (!self.state.is_encrypted() && !self.graph.secrets_in_clear)
+            .then(|| Diagnostic::error(problem).with_field(field.name).with_detail(SAFE_WAYS))
     }
 
     fn report(&mut self, node: &Node, problems: Vec<Diagnostic>) {

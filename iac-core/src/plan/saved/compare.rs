@@ -16,7 +16,13 @@ pub(super) fn differences(saved: &File, fresh: &File) -> Vec<String> {
     let outputs = pairs(&saved.outputs, &fresh.outputs)
         .filter(|(_, then, now)| then.zip(*now).is_none_or(|(then, now)| !is_same(then, now)))
         .map(|(name, ..)| format!("output.{name}: its value differs"));
-    resources.chain(outputs).collect()
+    let drift = pairs(&saved.drift, &fresh.drift).filter(|(_, then, now)| match then.zip(*now) {
+        Some((Some(then), Some(now))) => !differing_paths(then, now).is_empty(),
+        Some((None, None)) => false,
+        _ => true,
+    });
+    let drift = drift.map(|(address, ..)| format!("{address}: it has changed on its platform"));
+    resources.chain(drift).chain(outputs).collect()
 }
 
 fn changing(file: &File) -> BTreeMap<(&str, Option<&str>), &Resource> {
@@ -43,15 +49,7 @@ fn of_resource(then: Option<&Resource>, now: Option<&Resource>) -> Option<String
     if let Some(planned) = then.platform.as_ref().filter(|_| then.platform != now.platform) {
         return Some(format!("it was planned on {planned}, and its provider now reaches another"));
     }
-    let is_kept = |then: &Field, now: &Field| {
-        then.effect == now.effect
-            && is_same(&then.before, &now.before)
-            && is_same(&then.after, &now.after)
-    };
-    let mut differing: BTreeSet<&str> = pairs(&then.fields, &now.fields)
-        .filter(|(_, then, now)| then.zip(*now).is_none_or(|(then, now)| !is_kept(then, now)))
-        .map(|(path, ..)| path.as_str())
-        .collect();
+    let mut differing = differing_paths(&then.fields, &now.fields);
     // The rest of an object that stays is not sent, and may be as changeable as its uptime.
     if let Some((then, now)) =
         then.after.as_ref().zip(now.after.as_ref()).filter(|_| now.sends_all())
@@ -60,9 +58,26 @@ fn of_resource(then: Option<&Resource>, now: Option<&Resource>) -> Option<String
     }
     differing.extend((then.previous_address != now.previous_address).then_some("its old address"));
     differing.extend((then.prevent_destroy != now.prevent_destroy).then_some("prevent_destroy"));
+    let is_same_takeover = then.import == now.import && then.adopt == now.adopt;
+    differing.extend((!is_same_takeover).then_some("what is imported or adopted"));
     let verb = if differing.len() == 1 { "differs" } else { "differ" };
     let names: Vec<String> = differing.into_iter().map(str::to_owned).collect();
     (!names.is_empty()).then(|| format!("{} {verb}", listed(names)))
+}
+
+fn differing_paths<'a>(
+    then: &'a BTreeMap<String, Field>,
+    now: &'a BTreeMap<String, Field>,
+) -> BTreeSet<&'a str> {
+    let is_kept = |then: &Field, now: &Field| {
+        then.effect == now.effect
+            && is_same(&then.before, &now.before)
+            && is_same(&then.after, &now.after)
+    };
+    pairs(then, now)
+        .filter(|(_, then, now)| then.zip(*now).is_none_or(|(then, now)| !is_kept(then, now)))
+        .map(|(path, ..)| path.as_str())
+        .collect()
 }
 
 fn is_same(then: &Picture, now: &Picture) -> bool {

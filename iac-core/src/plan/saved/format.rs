@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::data::{BlockSpec, Data};
-use crate::plan::{Action, Change, OutputChange, Plan};
+use crate::plan::{Action, Change, Drift, OutputChange, Plan, PlanOptions};
 use crate::state::Vault;
 use crate::{Effect, FieldChange, Result};
 
@@ -29,6 +29,19 @@ pub(super) struct File {
     pub workspace: String,
     pub destroy: bool,
     pub accept_new_platform: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    refresh_only: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    skip_refresh: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    target: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    exclude: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    replace: Vec<String>,
+    /// What a refresh-only plan records: each object's changed fields, or null if it is gone.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub drift: BTreeMap<String, Option<BTreeMap<String, Field>>>,
     pub inputs: Vec<Input>,
     pub resources: Vec<Resource>,
     /// The outputs that change.
@@ -55,6 +68,11 @@ pub(super) struct Resource {
     pub platform: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub previous_address: Option<String>,
+    /// The id by which it is imported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub adopt: bool,
     /// The new value, where it changes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prevent_destroy: Option<bool>,
@@ -97,6 +115,11 @@ impl File {
             Ok((name.clone(), Picture::new(None, after, Some((vault, name)))?))
         };
         let resources = plan.resources.iter().map(|change| Resource::new(change, plan));
+        let drift = plan.drift.iter().filter(|_| plan.options.refresh_only);
+        let drift = drift.map(|Drift { address, fields }| {
+            let fields = fields.as_deref().map(|fields| Field::by_path(fields, None));
+            Ok((address.to_string(), fields.transpose()?))
+        });
         Ok(Self {
             format: CLEAR.to_owned(),
             format_version: VERSION,
@@ -107,11 +130,29 @@ impl File {
             workspace: plan.origin.workspace.clone(),
             destroy: plan.is_destroy,
             accept_new_platform: plan.origin.accept_new_platform,
+            refresh_only: plan.options.refresh_only,
+            skip_refresh: plan.options.skip_refresh,
+            target: plan.options.targets.clone(),
+            exclude: plan.options.excluded.clone(),
+            replace: plan.options.replaced.clone(),
+            drift: drift.collect::<Result<_>>()?,
             inputs,
             resources: resources.collect::<Result<_>>()?,
             outputs: plan.outputs.iter().map(output).collect::<Result<_>>()?,
             text: plan.to_string(),
         })
+    }
+
+    pub(super) fn options(&self) -> PlanOptions {
+        PlanOptions {
+            destroy: self.destroy,
+            refresh_only: self.refresh_only,
+            skip_refresh: self.skip_refresh,
+            targets: self.target.clone(),
+            excluded: self.exclude.clone(),
+            replaced: self.replace.clone(),
+            ..PlanOptions::new()
+        }
     }
 }
 
@@ -131,8 +172,6 @@ impl Resource {
         let sends_all = change.action.creates() || change.action == Action::Read;
         let after = after
             .map(|after| Picture::new(Some(change.spec), after, hashing.filter(|_| sends_all)));
-        let fields = change.fields.iter();
-        let fields = fields.map(|field| Ok((field.path.to_string(), Field::new(field, hashing)?)));
         Ok(Self {
             address: change.address().to_string(),
             deposed: change.id.deposed.clone(),
@@ -149,11 +188,13 @@ impl Resource {
             .to_owned(),
             platform: link.and_then(|link| link.platform.as_deref()).map(str::to_owned),
             previous_address: change.previous_address().map(ToString::to_string),
+            import: change.import_id().map(str::to_owned),
+            adopt: change.is_adopted(),
             prevent_destroy: change.protection,
             changes: change.is_visible(),
             before: before.transpose()?,
             after: after.transpose()?,
-            fields: fields.collect::<Result<_>>()?,
+            fields: Field::by_path(&change.fields, hashing)?,
         })
     }
 
@@ -164,6 +205,10 @@ impl Resource {
 }
 
 impl Field {
+    fn by_path(changes: &[FieldChange], hashing: Hashing<'_>) -> Result<BTreeMap<String, Self>> {
+        changes.iter().map(|one| Ok((one.path.to_string(), Self::new(one, hashing)?))).collect()
+    }
+
     fn new(change: &FieldChange, hashing: Hashing<'_>) -> Result<Self> {
         let spec = change.field.nested();
         let before = match &change.before {

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub(crate) use self::format::Input;
 use self::format::{CLEAR, ENCRYPTED, File, VERSION};
-use super::Plan;
+use super::{Plan, PlanOptions};
 use crate::state::{Label, Sealed, State, damaged, utf8};
 use crate::store::private;
 use crate::text::printable;
@@ -122,6 +122,11 @@ impl SavedPlan {
     /// Whether it destroys everything in state.
     pub fn is_destroy(&self) -> bool {
         self.0.destroy
+    }
+
+    /// The options that it was made with.
+    pub fn options(&self) -> PlanOptions {
+        self.0.options()
     }
 
     /// The workspace that it was made in.

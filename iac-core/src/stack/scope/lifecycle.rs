@@ -1,4 +1,4 @@
-//! Ordering, protection, replacement and renaming.
+//! Ordering, protection, replacement, renaming and imports.
 
 use std::panic::Location;
 use std::sync::Arc;
@@ -8,9 +8,9 @@ use crate::address::Target;
 use crate::backend::{Provider, Resource};
 use crate::stack::graph::Caller;
 use crate::stack::options::IgnoreRule;
-use crate::stack::{Alias, Dependency, Move, Options, Timeouts, Trigger};
+use crate::stack::{Alias, Dependency, Import, Move, Options, Rollout, Timeouts, Trigger};
 use crate::value::Dependencies;
-use crate::{Diagnostic, Field};
+use crate::{Diagnostic, Field, Reference};
 
 impl Scope {
     /// A scope whose resources use the provider behind `alias` instead of the default one.
@@ -67,6 +67,59 @@ impl Scope {
     #[must_use]
     pub fn timeouts(&self, timeouts: Timeouts) -> Scope {
         self.child(|options| options.timeouts = timeouts.over(options.timeouts))
+    }
+
+    /// A scope in which at most `at_once` resources restart or are replaced at a time. After the
+    /// first of them has failed, no other begins.
+    ///
+    /// The limit is shared by all that is declared through the scope. A replacement holds its place
+    /// from the delete until the new object is there. Other changes are not held up.
+    #[track_caller]
+    #[must_use]
+    pub fn rolling(&self, at_once: usize) -> Scope {
+        let caller = Location::caller();
+        let mut graph = self.graph();
+        if at_once == 0 {
+            graph.report(Diagnostic::error("`rolling` needs at least 1 at a time"), caller);
+        }
+        graph.rollouts += 1;
+        let rollout = Rollout { number: graph.rollouts, at_once: at_once.max(1), caller };
+        self.child(|options| options.rollouts.push(rollout))
+    }
+
+    /// Makes the existing object with this `id` the one that `resource` manages, instead of
+    /// creating one. It does nothing once state has an object at that address.
+    ///
+    /// Only declared fields become managed, and those that the platform does not report are taken
+    /// as declared. A difference that would replace the object fails the plan.
+    ///
+    /// ```
+    /// use iac_core::prelude::*;
+    ///
+    /// fn stack(s: &Scope, ids: &IndexMap<String, String>) -> Result<()> {
+    ///     let main = s.resource("main", RandomId::builder().byte_length(4));
+    ///     s.import(&main, "p-9hUg");
+    ///
+    ///     let teams = s.for_each("team", ids, |_, _| RandomId::builder().byte_length(4));
+    ///     for (team, suffix) in &teams {
+    ///         s.import(suffix, &ids[team]);
+    ///     }
+    ///     Ok(())
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn import(&self, resource: &impl Reference, id: impl Into<String>) {
+        let (address, id, caller) = (resource.address(), id.into(), Location::caller());
+        let mut graph = self.graph();
+        let problem = match graph.imports.get(address) {
+            _ if address.is_data() => "a data source cannot be imported".to_owned(),
+            _ if id.trim().is_empty() => "the id to import is empty".to_owned(),
+            Some(first) if first.id != id => {
+                format!("it is imported twice, as {:?} and as {id:?}", first.id)
+            }
+            _ => return drop(graph.imports.insert(address.clone(), Import { id, caller })),
+        };
+        graph.report(Diagnostic::error(problem).with_address(address), caller);
     }
 
     /// Says that what state holds at the address `from` is now declared at `to`.

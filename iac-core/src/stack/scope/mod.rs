@@ -88,7 +88,8 @@ impl Scope {
         self.add_output(name, &value.into_json(), true, Location::caller());
     }
 
-    /// Allows sensitive outputs in a state that is not encrypted.
+    /// Allows sensitive outputs, and secrets that only state can hold, such as a `RandomPassword`,
+    /// in a state that is not encrypted.
     pub fn store_secrets_in_clear(&self) {
         self.graph().secrets_in_clear = true;
     }
@@ -111,6 +112,7 @@ impl Scope {
         let sources = value.raw().dependencies().handles();
         let mut graph = self.graph();
         let nodes = graph.indexes(value.raw().dependencies(), caller);
+        graph.asked.extend(&nodes);
         if !nodes.iter().all(|node| self.answers.cover(&graph, &graph.nodes[*node])) {
             graph.awaits_answers = true;
             return Err(fail(Diagnostic::error("this value has not been read yet")));
@@ -119,6 +121,9 @@ impl Scope {
         let outcome = value.raw().evaluate(&*self.answers);
         let outcome =
             outcome.map_err(|error| error.map(|problem| problem.with_location(caller)))?;
+        if outcome.known.is_none() && !outcome.secret {
+            self.graph().unanswerable.push(caller);
+        }
         match outcome.known {
             _ if outcome.secret => Err(fail(
                 Diagnostic::error("a secret cannot become plain data")
@@ -138,7 +143,8 @@ impl Scope {
                     sources.iter().map(|source| source.address().as_str()).collect();
                 Err(fail(Diagnostic::error("this value is known only after apply").with_detail(
                     format!(
-                        "It comes from {}. Use the `Value` itself in a field, or apply that first.",
+                        "It comes from {}. Use the `Value` itself in a field, or apply that first, with \
+                         -target.",
                         sources.join(", ")
                     ),
                 )))

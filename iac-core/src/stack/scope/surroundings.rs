@@ -50,6 +50,9 @@ impl Scope {
         let caller = Location::caller();
         let address = self.reserve(true, REMOTE_STATE, name, caller);
         self.graph().remote_states.push((address.clone(), state));
+        if self.surroundings.is_outline {
+            self.graph().unanswerable.push(caller);
+        }
         let outputs = self.surroundings.remote.get(&address).cloned();
         let outputs = outputs.unwrap_or_else(|| Err(Error::new("it has not been read yet")));
         let locate = |problem: Diagnostic| problem.with_address(&address).with_location(caller);

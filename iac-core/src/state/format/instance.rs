@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::backend::Verb;
-use crate::data::is_digest;
+use crate::data::{Kept, is_digest};
 use crate::state::{Notes, Object, ObjectId, OpenIntent};
-use crate::{Context, Key, Result};
+use crate::{Address, Context, Key, Result};
 
 const PRIVATE_VERSION: u64 = 1;
 const TAINTED: &str = "tainted";
@@ -62,6 +62,10 @@ struct Private<'a> {
     unfinished: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     intent: Option<Intent>,
+    #[serde(skip_serializing_if = "Kept::is_empty")]
+    kept: Kept,
+    #[serde(skip_serializing_if = "Not::not")]
+    kept_in_clear: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,13 +116,16 @@ impl<'a> Instance<'a> {
             triggers: notes.triggers.as_slice().into(),
             prevent_destroy: notes.prevent_destroy,
             unfinished: notes.unfinished,
+            kept: notes.kept.clone(),
+            kept_in_clear: notes.kept_in_clear,
             intent: (notes.intent.clone()).map(|OpenIntent { verb, token, checkpoint }| Intent {
                 verb,
                 token,
                 checkpoint,
             }),
         };
-        let mut dependencies: Vec<String> = notes.dependencies.iter().map(terraform_name).collect();
+        let mut dependencies: Vec<String> =
+            notes.dependencies.iter().map(Address::without_keys).collect();
         dependencies.sort();
         dependencies.dedup();
         let mut sensitive_attributes = Vec::new();
@@ -165,6 +172,8 @@ impl<'a> Instance<'a> {
                 revision: private.revision.into_owned(),
                 triggers: private.triggers.into_owned(),
                 unfinished: private.unfinished,
+                kept: private.kept,
+                kept_in_clear: private.kept_in_clear,
                 tainted: self.status.as_deref() == Some(TAINTED),
                 intent: (private.intent).map(|Intent { verb, token, checkpoint }| OpenIntent {
                     verb,
@@ -185,21 +194,6 @@ pub(super) fn key_of(index_key: &Json) -> Result<Option<Key>> {
             Ok(Some(index.context("an `index_key` is neither text nor a whole number")?.into()))
         }
     }
-}
-
-/// Terraform's `dependencies` name resources without any key, those of modules included.
-fn terraform_name(address: &crate::Address) -> String {
-    let prefixes: Vec<&str> = address.prefixes().collect();
-    let mut name = String::new();
-    let mut start = 0;
-    for prefix in prefixes.iter().rev() {
-        let segment = &prefix[start..];
-        if !segment.starts_with('[') {
-            name.push_str(segment);
-        }
-        start = prefix.len();
-    }
-    name
 }
 
 enum Place<'a> {

@@ -22,6 +22,9 @@ const TERRAFORM_VERSION: &str = "1.11.0";
 /// A reserved top-level domain, so that no tool ever finds a provider there.
 const OWN_PROVIDERS: &str = "provider[\"iac.invalid/iac/";
 
+/// Marks a state as ours while it has only another tool's entries. Terraform drops the key.
+const OWN_MARK: &str = "iac_written";
+
 #[derive(Serialize, Deserialize)]
 struct Envelope<R> {
     version: u64,
@@ -75,6 +78,10 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
             instances: instances.collect::<Result<_>>()?,
         }));
     }
+    let mut extra = state.extra.clone();
+    if has_only_foreign(state) {
+        extra.insert(OWN_MARK.to_owned(), true.into());
+    }
     let mut bytes = serde_json::to_vec_pretty(&Envelope {
         version: VERSION,
         terraform_version: TERRAFORM_VERSION.to_owned(),
@@ -82,7 +89,7 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
         lineage: state.lineage.clone(),
         outputs: state.outputs.clone(),
         resources,
-        extra: state.extra.clone(),
+        extra,
     })?;
     bytes.push(b'\n');
     Ok(bytes)
@@ -126,7 +133,14 @@ pub(super) fn decode(bytes: &[u8], keys: Option<Keys>) -> Result<State> {
     for text in envelope.resources {
         add_entry(&mut state, bytes, text)?;
     }
+    if state.extra.remove(OWN_MARK).is_none() && has_only_foreign(&state) {
+        state.outputs.values_mut().for_each(|output| output.inherited = true);
+    }
     Ok(state)
+}
+
+fn has_only_foreign(state: &State) -> bool {
+    state.objects.is_empty() && !state.foreign.is_empty()
 }
 
 fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
@@ -134,6 +148,7 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
     let is_data = entry.mode == "data";
     let whole = Address::new(&entry.module, is_data, &entry.type_name, &entry.name, None);
     let Some(own) = entry.provider.strip_prefix(OWN_PROVIDERS) else {
+        let whole = whole.as_str().parse().unwrap_or(whole);
         let instances: Vec<Json> = parse_part(file, entry.instances)?;
         let instances = instances.iter().map(|instance| {
             let key = key_of(&instance["index_key"]).context(&whole)?;

@@ -24,6 +24,14 @@ pub(super) struct Paths {
     pub journal: Path,
 }
 
+impl Paths {
+    /// Named after the journal, which no layout takes for a workspace.
+    pub(super) fn copy(&self, label: &str) -> Result<Path> {
+        let journal = self.journal.as_ref();
+        path(&format!("{}.{label}", journal.strip_suffix(".journal").unwrap_or(journal)))
+    }
+}
+
 impl Layout {
     pub(super) fn paths(&self, workspace: Option<&str>) -> Result<Paths> {
         let (before, after) = self.around_name();

@@ -100,6 +100,19 @@ impl Lease for BucketLease {
         added.context(format_args!("cannot add to the journal of {}", self.store))
     }
 
+    async fn keep_copy(&mut self, label: &str, snapshot: Vec<u8>) -> Result<Option<String>> {
+        let BucketStore { client, paths, origin, .. } = &self.store;
+        let path = paths.copy(label)?;
+        // A policy written for Terraform allows only the state and its lock.
+        if !client.may_write(&path).await? {
+            return Ok(None);
+        }
+        match client.put_if(&path, snapshot, client.revision(&path).await?.as_ref()).await? {
+            Put::Written(_) => Ok(Some(format!("{origin}/{path}"))),
+            Put::Refused(_) => Err(format!("something else has written {origin}/{path}").into()),
+        }
+    }
+
     async fn delete_workspace(&mut self) -> Result<()> {
         if self.store.is_default {
             return Err(workspace::default_stays());

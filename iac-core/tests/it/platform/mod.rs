@@ -3,6 +3,7 @@
 mod network;
 mod rule;
 mod server;
+mod token;
 mod volume;
 mod world;
 
@@ -11,12 +12,14 @@ use iac_core::backend::{Provider, Types, async_trait};
 pub use network::{Network, NetworkId, NetworkRef};
 pub use rule::Rule;
 pub use server::{Boot, Disk, DiskBuilder, Lookup, Server, ServerBuilder};
+pub use token::Token;
 pub use volume::{Volume, VolumeBuilder};
 pub use world::{Cloud, Fault};
 
 #[async_trait]
 impl Provider for Cloud {
     const NAME: &'static str = "cloud";
+    const TERRAFORM_SOURCE: Option<&'static str> = Some("acme/cloud");
     type Connection = Self;
 
     async fn connect(&self) -> Result<Self> {
@@ -24,7 +27,7 @@ impl Provider for Cloud {
     }
 
     fn register(types: &mut Types<Self>) {
-        types.add::<Network>().add::<Rule>().add::<Server>().add::<Volume>();
+        types.add::<Network>().add::<Rule>().add::<Server>().add::<Token>().add::<Volume>();
     }
 
     async fn platform_id(cloud: &Self) -> Result<Option<String>> {

@@ -65,6 +65,14 @@ impl Resource for Network {
             .await
     }
 
+    async fn import(name: &str, cloud: &Cloud, _: &Reading) -> Result<Option<Self>> {
+        cloud.ask(&format!("import {name}"), |world| Ok(world.networks.get(name).cloned()))
+    }
+
+    async fn import_id(&self, _: &Cloud) -> Result<Option<String>> {
+        Ok(Some(self.name.clone()))
+    }
+
     async fn recover(&self, cloud: &Cloud, intent: &Intent) -> Result<Recovery<Self>> {
         let found = self.read(cloud, intent.reading()).await?;
         let is_ours = |found: &Self| {

@@ -90,6 +90,8 @@ impl Server {
 #[async_trait]
 impl Resource for Server {
     const TYPE_NAME: &'static str = "cloud_server";
+    const IMPORT_FORMS: &'static [&'static str] = &["srv-NUMBER"];
+    const TERRAFORM_ALIASES: &'static [&'static str] = &["cloud_instance"];
     type Provider = Cloud;
 
     fn review(planned: &ServerPlan, review: &mut Review<'_, Self>) {
@@ -209,6 +211,24 @@ impl Resource for Server {
                 found => found.map_or(Recovery::Absent, Recovery::Ours),
             })
         })
+    }
+
+    async fn import(id: &str, cloud: &Cloud, _: &Reading) -> Result<Option<Self>> {
+        cloud.ask(&format!("import {id}"), |world| Ok(world.servers.get(id).map(Self::reported)))
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        cloud: &Cloud,
+        reading: &Reading,
+    ) -> Result<Option<Self>> {
+        let password = entry.optional("password").map(Secret::from);
+        let found = Self::import(&entry.text("id")?, cloud, reading).await?;
+        Ok(found.map(|server| Self { password, ..server }))
+    }
+
+    async fn import_id(&self, _: &Cloud) -> Result<Option<String>> {
+        Ok(Some(self.id.clone()))
     }
 
     fn limits(&self, _: Verb) -> Vec<Limit> {

@@ -1,12 +1,14 @@
 //! The steps of an apply, and which waits for which.
 
+mod rolling;
+
 use std::collections::HashMap;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+pub(super) use self::rolling::Rollouts;
 use crate::plan::{Action, Change, Identity, Plan};
-use crate::stack::{Graph, NodeKind};
 use crate::{Address, Error, Result};
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +39,7 @@ pub(super) struct Order {
     pub followers: Vec<Vec<usize>>,
     /// By node: what state is to record as its dependencies.
     pub dependencies: Vec<Vec<Address>>,
+    pub rollouts: Rollouts,
 }
 
 /// Removals of one address or resource, by whether they make room for a replacement.
@@ -58,7 +61,7 @@ pub(super) fn order(plan: &Plan) -> Result<Order> {
         steps: (0..nodes).map(|node| Step::Declare { node, change: None }).collect(),
         edges: Vec::new(),
         removal_of: vec![None; plan.resources.len()],
-        dependencies: recorded_dependencies(&plan.graph),
+        dependencies: plan.graph.recorded_dependencies(),
     };
     for (index, node) in plan.graph.nodes.iter().enumerate().take(nodes) {
         builder.edges.extend(node.after.iter().map(|first| (*first, index, Strength::Required)));
@@ -70,28 +73,10 @@ pub(super) fn order(plan: &Plan) -> Result<Order> {
     builder.order_by_identity();
     builder.order_by_unknown_identity();
     builder.break_cycles()?;
+    let rollouts = builder.order_by_rollouts()?;
     let mut followers = vec![Vec::new(); builder.steps.len()];
     builder.edges.iter().for_each(|(first, then, _)| followers[*first].push(*then));
-    Ok(Order { steps: builder.steps, followers, dependencies: builder.dependencies })
-}
-
-/// State holds no data sources, so a dependency on one becomes one on what it depends on.
-fn recorded_dependencies(graph: &Graph) -> Vec<Vec<Address>> {
-    let mut all: Vec<Vec<Address>> = Vec::with_capacity(graph.nodes.len());
-    for node in &graph.nodes {
-        let mut own = Vec::new();
-        let stands_for_itself = matches!(node.kind, NodeKind::Group) && !node.address().is_data();
-        for index in node.after.iter().filter(|_| !stands_for_itself) {
-            match graph.nodes[*index].address() {
-                address if address.is_data() => own.extend_from_slice(&all[*index]),
-                address => own.push(address.clone()),
-            }
-        }
-        own.sort();
-        own.dedup();
-        all.push(own);
-    }
-    all
+    Ok(Order { steps: builder.steps, followers, dependencies: builder.dependencies, rollouts })
 }
 
 impl<'a> Builder<'a> {
@@ -233,7 +218,7 @@ impl<'a> Builder<'a> {
         kosaraju_scc(&graph).into_iter().filter(|members| members.len() > 1).collect()
     }
 
-    fn cycle_error(&self, cycle: &[NodeIndex]) -> Error {
+    fn names_in(&self, cycle: &[NodeIndex]) -> String {
         let mut names: Vec<&str> = (cycle.iter())
             .filter_map(|step| match self.steps[step.index()] {
                 Step::Declare { node, .. } => Some(self.plan.graph.nodes[node].address().as_str()),
@@ -243,7 +228,11 @@ impl<'a> Builder<'a> {
             .collect();
         names.sort_unstable();
         names.dedup();
-        Error::new(format!("these changes would each have to come first: {}", names.join(", ")))
+        names.join(", ")
+    }
+
+    fn cycle_error(&self, cycle: &[NodeIndex]) -> Error {
+        Error::new(format!("these changes would each have to come first: {}", self.names_in(cycle)))
             .with_detail("One needs a name or an id that another has to keep until it is done.")
             .with_detail("Make them in two applies, or without `create_before_destroy`.")
     }

@@ -3,9 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::Value as Json;
 
-use super::Builtin;
+use super::{SOURCE, adopted, fill, malformed};
 use crate::Result;
-use crate::backend::{Operation, Reading, Resource, Review, Schema, async_trait};
+use crate::backend::{Operation, Reading, Resource, Review, Schema, TerraformEntry, async_trait};
+use crate::builtin::Builtin;
 
 const MOST_BYTES: usize = 1024;
 
@@ -39,9 +40,28 @@ pub struct RandomId {
     pub b64_url: String,
 }
 
+impl RandomId {
+    fn of(bytes: &[u8], prefix: Option<String>) -> Self {
+        let prefixed = |text: &str| format!("{}{text}", prefix.as_deref().unwrap_or_default());
+        let id = BASE64_URL_SAFE_NO_PAD.encode(bytes);
+        Self {
+            byte_length: bytes.len(),
+            hex: prefixed(&hex::encode(bytes)),
+            dec: prefixed(&decimal(bytes)),
+            b64_std: prefixed(&BASE64_STANDARD.encode(bytes)),
+            b64_url: prefixed(&id),
+            id,
+            prefix,
+            keepers: None,
+        }
+    }
+}
+
 #[async_trait]
 impl Resource for RandomId {
     const TYPE_NAME: &'static str = "random_id";
+    const IMPORT_FORMS: &'static [&'static str] = &["BASE64URL", "PREFIX,BASE64URL"];
+    const TERRAFORM_SOURCE: Option<&'static str> = SOURCE;
     type Provider = Builtin;
 
     fn review(planned: &RandomIdPlan, review: &mut Review<'_, Self>) {
@@ -53,17 +73,8 @@ impl Resource for RandomId {
 
     async fn create(&self, _: &(), _: &Operation) -> Result<Self> {
         let mut bytes = vec![0; self.byte_length];
-        getrandom::fill(&mut bytes).map_err(|cause| format!("cannot get random bytes: {cause}"))?;
-        let prefixed = |text: &str| format!("{}{text}", self.prefix.as_deref().unwrap_or_default());
-        let id = BASE64_URL_SAFE_NO_PAD.encode(&bytes);
-        Ok(Self {
-            hex: prefixed(&hex::encode(&bytes)),
-            dec: prefixed(&decimal(&bytes)),
-            b64_std: prefixed(&BASE64_STANDARD.encode(&bytes)),
-            b64_url: prefixed(&id),
-            id,
-            ..self.clone()
-        })
+        fill(&mut bytes)?;
+        Ok(Self { keepers: self.keepers.clone(), ..Self::of(&bytes, self.prefix.clone()) })
     }
 
     async fn read(&self, _: &(), _: &Reading) -> Result<Option<Self>> {
@@ -72,6 +83,23 @@ impl Resource for RandomId {
 
     async fn delete(&self, _: &(), _: &Operation) -> Result<()> {
         Ok(())
+    }
+
+    async fn import(id: &str, _: &(), _: &Reading) -> Result<Option<Self>> {
+        let (prefix, encoded) = id.rsplit_once(',').unwrap_or(("", id));
+        let bytes = BASE64_URL_SAFE_NO_PAD.decode(encoded).ok();
+        let bytes = bytes.filter(|bytes| (1..=MOST_BYTES).contains(&bytes.len()));
+        let bytes = bytes.ok_or_else(|| malformed::<Self>(id))?;
+        Ok(Some(Self::of(&bytes, Some(prefix.to_owned()).filter(|prefix| !prefix.is_empty()))))
+    }
+
+    async fn adopt(entry: TerraformEntry<'_>, _: &(), _: &Reading) -> Result<Option<Self>> {
+        adopted(entry, "hex")
+    }
+
+    async fn import_id(&self, _: &()) -> Result<Option<String>> {
+        let prefix = self.prefix.iter().filter(|prefix| !prefix.is_empty());
+        Ok(Some(prefix.map(|prefix| format!("{prefix},")).collect::<String>() + &self.id))
     }
 }
 

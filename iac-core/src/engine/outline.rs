@@ -1,0 +1,46 @@
+//! What can be said about a stack without credentials or state.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+
+use super::Engine;
+use crate::read::{self, GivenAnswers};
+use crate::state::State;
+use crate::{Context, Diagnostic, Encryption, Error, Plan, PlanOptions, Result};
+
+impl Engine {
+    /// Runs every check that needs neither a platform nor state, and gives the warnings.
+    ///
+    /// Where the stack needs an answer to go on, from [`known`](crate::Scope::known) or another
+    /// stack's outputs, the rest is left unchecked with a warning.
+    pub fn validate(&self) -> Result<Vec<Diagnostic>> {
+        let plan = self.outline()?;
+        let mut reported = HashSet::new();
+        let lacking = plan.graph.nodes.iter().filter_map(|node| {
+            let name = node.provider().filter(|name| !plan.graph.providers.contains_key(*name))?;
+            reported.insert(name).then(|| node.locate(read::undeclared(name)))
+        });
+        Error::check(lacking.collect()).map(|()| plan.warnings)
+    }
+
+    /// A plan as if nothing existed, of as much as the stack declares without any answer.
+    pub(crate) fn outline(&self) -> Result<Plan> {
+        let request = read::Request {
+            stack: &*self.stack,
+            // Nothing is stored, so sensitive outputs need no real key.
+            state: Arc::new(State::empty(Some(&Encryption::key([0; 32])))?),
+            workspace: &self.workspace,
+            encryption: None,
+            options: &PlanOptions { is_outline: true, ..PlanOptions::new() },
+            offline: Some(&GivenAnswers::new()),
+            accept_new_platform: false,
+            parallelism: 1,
+            listeners: &self.listeners,
+        };
+        let plan =
+            read::plan(&request).now_or_never().context("an offline plan tried to wait")??;
+        Ok(Plan { is_offline: true, ..plan })
+    }
+}
