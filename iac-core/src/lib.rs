@@ -128,7 +128,7 @@ pub use execute::Applied;
 pub use plan::{
     Action, Change, Drift, OutputChange, Plan, PlanOptions, Reason, SavedPlan, Summary,
 };
-pub use schema::{Builder, Field, Holds, Missing, Planned, Reference, Set};
+pub use schema::{Builder, Field, Holds, JsonText, Missing, Planned, Reference, Set, from_json};
 pub use secret::Secret;
 pub use size::{GiB, MiB};
 pub use stack::{Alias, Dependency, Entry, Instances, RemoteState, Scope, Timeouts, Trigger};
@@ -156,8 +156,8 @@ pub mod prelude {
 /// What the macros' output calls. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::data::{BlockSpec, Data, FieldSpec, Shape, flags};
-    pub use crate::schema::{Config, RawRef, Reader, encode};
+    pub use crate::data::{BlockSpec, Data, FieldSpec, Setter, Shape, flags};
+    pub use crate::schema::{Config, Probe, RawRef, Reader, TakesNoText, encode};
     pub use crate::value::{Interpolation, Piece};
 }
 

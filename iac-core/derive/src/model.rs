@@ -150,6 +150,12 @@ impl Field {
         matches!(self.kind, Kind::Plain) && !self.has("output") && self.default.is_none()
     }
 
+    /// Whether a reference to this field may have no value.
+    pub fn refers_to_option(&self) -> bool {
+        let is_filled = (self.has("output") || self.has("computed")) && !self.has("nullable");
+        matches!(self.kind, Kind::Optional) && !is_filled
+    }
+
     /// The names of the constants in `flags` that hold for this field.
     pub fn flags(&self) -> Vec<Ident> {
         let implied = [

@@ -34,9 +34,8 @@ fn method(field: &Field) -> TokenStream {
     let Field { ident, docs, inner, .. } = field;
     let name = field.name();
     let nested = quote!(<#inner as ::iac_core::backend::Schema>::Ref);
-    let always_filled = (field.has("output") || field.has("computed")) && !field.has("nullable");
     let method = match &field.kind {
-        Kind::Optional if !always_filled => quote! {
+        Kind::Optional if field.refers_to_option() => quote! {
             fn #ident(&self) -> ::iac_core::Value<::core::option::Option<#inner>> {
                 self.0.optional(#name)
             }

@@ -31,7 +31,7 @@ pub fn expand(block: &Block) -> TokenStream {
             type Ref = #reference;
 
             const SPEC: &'static ::iac_core::__private::BlockSpec =
-                &::iac_core::__private::BlockSpec { name: #title, fields: &[#(#specs),*] };
+                &::iac_core::__private::BlockSpec { name: #title, module: ::core::module_path!(), fields: &[#(#specs),*] };
 
             fn encode(&self) -> ::iac_core::Result<::iac_core::__private::Data> {
                 ::core::result::Result::Ok(::iac_core::__private::Data::Block(::std::vec![#(#encoded?),*]))
@@ -65,12 +65,28 @@ fn spec(field: &Field) -> TokenStream {
         ),
     };
     let unit = field.unit.as_ref().map_or(quote!(None), |unit| quote!(Some(#unit)));
+    let setter = match &field.kind {
+        Kind::Members { each } => each.to_string(),
+        _ => field.ident.to_string(),
+    };
+    let refers_to_option = field.refers_to_option();
     quote! {
         ::iac_core::__private::FieldSpec {
             name: #name,
             shape: ::iac_core::__private::Shape::#shape,
             flags: #of_type #(| ::iac_core::__private::flags::#flags)*,
             unit: ::core::option::Option::#unit,
+            setter: {
+                #[allow(unused_imports)]
+                use ::iac_core::__private::TakesNoText as _;
+                ::iac_core::__private::Setter {
+                    name: #setter,
+                    type_id: ::core::any::TypeId::of::<#inner>,
+                    takes_text: <::iac_core::__private::Probe<#inner>>::TAKES_TEXT,
+                    takes_texts: <::iac_core::__private::Probe<#inner>>::TAKES_TEXTS,
+                    refers_to_option: #refers_to_option,
+                }
+            },
         }
     }
 }

@@ -12,7 +12,7 @@ pub(crate) use equality::{canonical, same_json};
 pub(crate) use kept::Kept;
 pub use path::FieldPath;
 pub(crate) use path::{FieldSet, Step};
-pub use spec::{BlockSpec, FieldSpec, Shape, flags};
+pub use spec::{BlockSpec, FieldSpec, Setter, Shape, flags};
 pub(crate) use stored::{DIGEST_PREFIX, WITHHELD, from_json, is_digest, to_json};
 
 use crate::Key;

@@ -22,6 +22,8 @@ pub mod flags {
 #[derive(Debug)]
 pub struct BlockSpec {
     pub name: &'static str,
+    /// Where the struct is defined, as `module_path!` gives it.
+    pub module: &'static str,
     pub fields: &'static [FieldSpec],
 }
 
@@ -31,6 +33,19 @@ pub struct FieldSpec {
     pub shape: Shape,
     pub flags: u32,
     pub unit: Option<&'static str>,
+    pub setter: Setter,
+}
+
+/// What it takes to write a call of a field's setter.
+#[derive(Debug)]
+pub struct Setter {
+    /// For a keyed list, that of the setter for one member.
+    pub name: &'static str,
+    pub type_id: fn() -> std::any::TypeId,
+    pub takes_text: bool,
+    pub takes_texts: bool,
+    /// Whether the reference to this field gives an `Option`.
+    pub refers_to_option: bool,
 }
 
 #[derive(Debug)]

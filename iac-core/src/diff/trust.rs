@@ -28,9 +28,8 @@ impl Trust {
                     *found = declared.clone();
                 }
                 (Shape::Block(spec), found) if found.is_absent() => {
-                    if is_unreported(spec) && !declared.has_unknowns() {
-                        *found = declared.clone();
-                    }
+                    let is_taken = is_unreported(spec) && !declared.has_unknowns();
+                    *found = if is_taken { declared } else { &*found }.clone();
                 }
                 (Shape::Block(spec), found) => self.fill(spec, found, declared),
                 (Shape::Members(spec), Data::Members(members)) => {

@@ -3,7 +3,9 @@
 mod attribute;
 mod config;
 mod field;
+mod json_text;
 mod planned;
+mod probe;
 mod reference;
 
 use std::fmt::Debug;
@@ -12,7 +14,9 @@ pub use attribute::{Attribute, Reader, encode};
 pub use config::{Builder, Config, Missing, Set};
 pub(crate) use config::{Lazy, evaluate_leaf};
 pub use field::{Field, Holds};
+pub use json_text::{JsonText, from_json};
 pub use planned::Planned;
+pub use probe::{Probe, TakesNoText};
 pub use reference::{RawRef, Reference};
 
 use crate::data::{BlockSpec, Data};

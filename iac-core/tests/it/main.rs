@@ -1,6 +1,7 @@
 //! The integration tests, in one binary so that they link once.
 
 mod adoption;
+mod buckets;
 #[cfg(feature = "cli")]
 mod command_line;
 mod declaring;

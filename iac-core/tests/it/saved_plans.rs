@@ -2,7 +2,7 @@
 
 use iac_core::prelude::*;
 use iac_core::store::Store;
-use iac_core::{Encryption, Plan, SavedPlan};
+use iac_core::{Encryption, SavedPlan};
 
 use crate::harness::*;
 use crate::platform::{Cloud, Network, ServerBuilder};

@@ -1,8 +1,13 @@
 //! Unit tests for stacks: no server, no credentials and no async.
 
+mod lifecycle;
+mod mortal_store;
+mod trial;
+
 use std::sync::Arc;
 
 use futures_util::FutureExt;
+pub use lifecycle::Lifecycle;
 use serde_json::Value as Json;
 
 use crate::event::Listeners;

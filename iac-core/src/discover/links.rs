@@ -1,0 +1,59 @@
+//! Which discovered objects refer to which, so that the code gives the engine their order.
+
+use std::any::TypeId;
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+
+use super::Object;
+use super::literal::is_commonplace;
+use super::names::snake_case;
+use crate::data::{Data, FieldSpec, flags};
+
+/// A field of the object with this index.
+pub(super) type Source = (usize, &'static FieldSpec);
+
+/// The fields by which objects are known, under their type and value.
+pub(super) struct Links<'a> {
+    objects: &'a [&'a Object],
+    sources: HashMap<(TypeId, String), Vec<Source>>,
+}
+
+impl<'a> Links<'a> {
+    pub(super) fn among(objects: &'a [&'a Object]) -> Self {
+        let mut sources: HashMap<_, Vec<Source>> = HashMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            for (position, field) in object.spec.fields.iter().enumerate() {
+                if let Data::Known(value) = object.data.field(position)
+                    && names_its_object(object, field)
+                {
+                    let key = ((field.setter.type_id)(), value.to_string());
+                    sources.entry(key).or_default().push((index, field));
+                }
+            }
+        }
+        Self { objects, sources }
+    }
+
+    /// The one other object that `field` of the object `user` names by `value`.
+    pub(super) fn source(&self, user: usize, field: &FieldSpec, value: &Json) -> Option<Source> {
+        let candidates = self.sources.get(&((field.setter.type_id)(), value.to_string()))?;
+        let mut fitting = candidates.iter().filter(|(index, source)| {
+            let spec = self.objects[*index].spec;
+            let kind = snake_case(spec.name);
+            let is_named_after = [kind.clone(), format!("{kind}_{}", source.name)]
+                .iter()
+                .any(|name| name == field.name);
+            spec.name != self.objects[user].spec.name
+                && (is_named_after || !is_commonplace(&field.setter))
+                && !(source.setter.refers_to_option && field.has(flags::REQUIRED))
+        });
+        fitting.next().filter(|_| fitting.next().is_none()).copied()
+    }
+}
+
+fn names_its_object(object: &Object, field: &FieldSpec) -> bool {
+    let identity = object.spec.fields.iter().filter(|field| field.has(flags::IDENTITY));
+    matches!(field.name, "id" | "name" | "volume_id")
+        || (field.has(flags::IDENTITY) && identity.count() == 1)
+}
