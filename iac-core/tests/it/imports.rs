@@ -91,8 +91,8 @@ async fn members_and_their_references_are_imported_together() {
                 s.import(&lan, "lan");
                 s.import(web.get("a")?, "srv-2");
                 s.import(web.get("b")?, "srv-3");
+                assert_eq!(s.known(lan.id())?.0, "net-1");
             }
-            s.output("id", s.known(lan.id().map(|id| id.0.clone())).unwrap_or_default());
             Ok(())
         }
     };
