@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use super::Cluster;
 use super::model::guest::Guest;
+use super::model::remote::Origin;
 use super::model::storage::Storage;
+use super::wire::error::ApiError;
 use super::wire::options;
+use crate::Error;
 
 /// A VM or template as it was when asked for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -150,6 +153,15 @@ impl Cluster {
             }
         }
         all
+    }
+
+    /// The content of a file that was uploaded, put there, or downloaded from loopback.
+    pub fn read_file(&self, node: &str, volid: &str) -> Result<Vec<u8>, Error> {
+        let origin = self.world.state().storage.get(node, volid)?.origin.clone();
+        match origin {
+            Some(Origin::Bytes(content)) => Ok(content.to_vec().map_err(ApiError::from)?),
+            _ => Err(Error::Refused(format!("the content of '{volid}' is not simulated"))),
+        }
     }
 
     /// Every task so far, oldest first.

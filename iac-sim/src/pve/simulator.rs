@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::Config;
 use super::model::access::{ROOT, USER};
+use super::model::drive::storage_of;
 use super::worker::World;
 use crate::Error;
 use crate::server::{Identity, Server};
@@ -43,6 +44,7 @@ impl Simulator {
     pub fn start(config: Config) -> Result<Self, Error> {
         config.validate().map_err(Error::Config)?;
         let world = Arc::new(World::new(config, Identity::generate().map_err(Error::Start)?));
+        Cluster { world: Arc::clone(&world) }.put_configured_files()?;
         let server = Server::start(Arc::clone(&world), &world.identity, &world.config.server)?;
         let api_token = world.state().access.token.clone();
         let password = world.state().access.password.clone();
@@ -89,6 +91,23 @@ impl Simulator {
     }
 
     crate::server::traffic_methods!(cluster: Cluster);
+}
+
+impl Cluster {
+    fn put_configured_files(&self) -> Result<(), Error> {
+        let Config { files, nodes, datastores, .. } = &self.world.config;
+        for (volid, content) in files {
+            let is_limited_to_others = |node: &str| {
+                let mut named = datastores.iter().filter(|it| storage_of(volid) == Some(&it.name));
+                named.any(|datastore| !datastore.is_on(node))
+            };
+            for node in nodes.iter().filter(|node| !is_limited_to_others(node)) {
+                self.put_file(node, volid, content)
+                    .map_err(|error| Error::Config(format!("file '{volid}': {error}")))?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Deref for Simulator {

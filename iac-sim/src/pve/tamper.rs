@@ -13,6 +13,7 @@ use super::wire::options::VM_OPTIONS;
 use super::wire::schema::{Params, validate};
 use super::{Cluster, Remote};
 use crate::Error;
+use crate::server::Blob;
 
 /// Options are written and checked as in a request by `root@pam`, and config locks are ignored.
 impl Cluster {
@@ -168,7 +169,8 @@ impl Cluster {
     ) -> Result<(), Error> {
         let mut state = self.world.state();
         state.node(node)?;
-        let volume = Origin::Bytes(content.as_ref().into()).into_volume(volid);
+        let content = Blob::new(content.as_ref()).map_err(ApiError::from)?;
+        let volume = Origin::Bytes(content).into_volume(volid);
         Ok(state.storage.put(node, volid, volume)?)
     }
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
+use hyper::header::CONTENT_TYPE;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -14,7 +15,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_rustls::TlsAcceptor;
 
 use super::fault::{Outcome, run_hooks};
-use super::{Platform, Request, Response, Traffic, pause};
+use super::{Platform, Request, Response, Traffic, multipart, pause};
 
 /// Bounds memory. Platforms apply their own, smaller limits.
 const LARGEST_BODY: usize = 64 << 20;
@@ -65,8 +66,15 @@ async fn respond<P: Platform>(
     traffic: Arc<Traffic>,
 ) -> io::Result<hyper::Response<Full<Bytes>>> {
     let (head, body) = request.into_parts();
-    let body = Limited::new(body, LARGEST_BODY).collect().await.map_err(io::Error::other)?;
-    let request = Request::new(head, body.to_bytes());
+    let content_type = head.headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let (body, file) = match content_type.and_then(multipart::boundary) {
+        Some(boundary) => multipart::receive(body, boundary).await?,
+        None => {
+            let body = Limited::new(body, LARGEST_BODY).collect().await;
+            (body.map_err(io::Error::other)?.to_bytes(), None)
+        }
+    };
+    let request = Request::new(head, body, file);
 
     // Spawned, because a server carries on with a request whose client has gone.
     let response = tokio::spawn(exchange(request, platform, traffic)).await?;

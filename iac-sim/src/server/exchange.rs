@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 
-use super::{Platform, Request, Response, Settings, lock};
+use super::{Platform, Request, Response, Settings, lock, multipart};
 use crate::Error;
 
 const LOG_DIR_VARIABLE: &str = "IAC_SIM_LOG_DIR";
@@ -25,7 +25,7 @@ pub struct Exchange {
     pub path: String,
     /// The query string as sent, without the `?`.
     pub query: String,
-    /// The request's body as sent.
+    /// The request's body as sent, but with only the size of an uploaded file.
     pub body: String,
     /// `None` if a fault closed the connection instead.
     pub status: Option<u16>,
@@ -39,7 +39,8 @@ impl Exchange {
         !matches!(self.method.as_str(), "GET" | "HEAD")
     }
 
-    /// A decoded parameter from the query, or from a form or JSON body.
+    /// A decoded parameter from the query, or from a form, multipart or JSON body. That of an
+    /// uploaded file is its name.
     pub fn param(&self, name: &str) -> Option<String> {
         let in_form = |form: &str| {
             let mut pairs = url::form_urlencoded::parse(form.as_bytes());
@@ -49,8 +50,14 @@ impl Exchange {
             Ok(json) => {
                 json.get(name).map(|v| v.as_str().map_or_else(|| v.to_string(), Into::into))
             }
-            Err(_) => in_form(&self.body),
+            Err(_) => self.multipart_param(name).or_else(|| in_form(&self.body)),
         })
+    }
+
+    fn multipart_param(&self, name: &str) -> Option<String> {
+        let parts = multipart::parts(&self.body, self.body.lines().next()?.strip_prefix("--")?);
+        let part = parts.iter().find(|part| part.attribute("name") == Some(name))?;
+        Some(part.attribute("filename").unwrap_or(part.value).into())
     }
 }
 

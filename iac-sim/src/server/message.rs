@@ -8,6 +8,8 @@ use hyper::http::request::Parts;
 use hyper::{HeaderMap, StatusCode};
 use percent_encoding::percent_decode_str;
 
+use super::Blob;
+
 #[derive(Debug)]
 pub(crate) struct Request {
     pub method: String,
@@ -16,17 +18,20 @@ pub(crate) struct Request {
     pub path: String,
     pub query: String,
     pub body: Bytes,
+    /// The file of a multipart form, which `body` leaves out.
+    pub file: Option<Blob>,
     headers: HeaderMap,
 }
 
 impl Request {
-    pub(super) fn new(head: Parts, body: Bytes) -> Self {
+    pub(super) fn new(head: Parts, body: Bytes, file: Option<Blob>) -> Self {
         Self {
             method: head.method.to_string(),
             raw_path: head.uri.path().to_owned(),
             path: percent_decode_str(head.uri.path()).decode_utf8_lossy().into_owned(),
             query: head.uri.query().unwrap_or_default().to_owned(),
             body,
+            file,
             headers: head.headers,
         }
     }

@@ -1,10 +1,12 @@
 //! What every platform's simulator shares: HTTPS on loopback, the request log, latency and faults.
 
+mod blob;
 mod connection;
 mod exchange;
 mod fault;
 mod message;
 mod methods;
+pub(crate) mod multipart;
 mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -18,6 +20,7 @@ use tokio::sync::oneshot;
 pub use exchange::Exchange;
 pub use fault::{Fault, Injection, When};
 
+pub(crate) use blob::{Blob, Spool};
 pub(crate) use exchange::Recorder;
 pub(crate) use fault::{Rules, TaskFaults};
 pub(crate) use message::{Request, Response};

@@ -7,7 +7,7 @@ use super::route::{Call, Reply, Route, data, route};
 use crate::pve::model::State;
 use crate::pve::model::access::{Access, PRIVILEGES, Purpose, ROOT, TOKEN_ID, USER};
 use crate::pve::wire::error::{ApiError, Result};
-use crate::pve::wire::form::unescape;
+use crate::pve::wire::form::{is_upload, unescape};
 use crate::pve::wire::schema::Kind::Text;
 use crate::pve::wire::schema::{Field, flag, optional, required};
 use crate::server::Request;
@@ -54,7 +54,8 @@ pub fn authenticate(state: &State, request: &Request) -> Result<String> {
         .holder(&unescape(ticket), Purpose::Login)
         .ok_or_else(|| refuse("Authentication failed!"))?;
     let csrf = request.header("csrfpreventiontoken").unwrap_or_default();
-    if request.method != "GET" && state.access.holder(csrf, Purpose::Csrf) != Some(user) {
+    let needs_csrf = request.method != "GET" && !is_upload(request);
+    if needs_csrf && state.access.holder(csrf, Purpose::Csrf) != Some(user) {
         return Err(refuse("Permission denied - invalid csrf token"));
     }
     Ok(user.into())

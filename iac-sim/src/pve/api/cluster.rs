@@ -7,7 +7,6 @@ use super::route::{Call, Reply, Route, data, list, merged, route, without_nulls}
 use super::vm_status::usage;
 use crate::pve::Datastore;
 use crate::pve::model::guest::Guest;
-use crate::pve::model::storage::CAPACITY;
 use crate::pve::model::{Node, State};
 use crate::pve::wire::error::{ApiError, Result};
 use crate::pve::wire::formats::VMID;
@@ -41,7 +40,6 @@ fn status(_: &Call, state: &mut State) -> Result<Reply> {
         "quorate": u8::from(state.has_quorum()),
         "version": state.nodes.len(),
     });
-    let answering = state.nodes.iter().position(|node| node.online);
     let nodes = state.nodes.iter().enumerate().map(|(index, node)| {
         json!({
             "type": "node",
@@ -50,7 +48,7 @@ fn status(_: &Call, state: &mut State) -> Result<Reply> {
             "nodeid": index + 1,
             "ip": address(index),
             "level": "",
-            "local": u8::from(answering == Some(index)),
+            "local": u8::from(state.answering_node() == node.name),
             "online": u8::from(node.online),
         })
     });
@@ -127,6 +125,6 @@ pub fn storage_entry(state: &State, node: &Node, datastore: &Datastore) -> Value
         "shared": u8::from(datastore.shared),
         "status": if node.online { "available" } else { "unknown" },
         "disk": state.storage.used(&node.name, &datastore.name),
-        "maxdisk": CAPACITY,
+        "maxdisk": datastore.capacity,
     })
 }

@@ -18,12 +18,11 @@ use crate::pve::worker::Worker;
 /// Nothing is really decompressed: the file just grows by this factor.
 const COMPRESSION_RATIO: u64 = 3;
 const URL: &[Field] = &[required("url", formats::URL), flag("verify-certificates")];
-const FILE: &[Field] = &[
+pub const FILE: &[Field] = &[
     required("content", OneOf("iso vztmpl import")),
     required("filename", Text).longest(255),
     optional("checksum", Text).needs("checksum-algorithm"),
     optional("checksum-algorithm", OneOf("md5 sha1 sha224 sha256 sha384 sha512")).needs("checksum"),
-    optional("compression", Text),
 ];
 
 pub const ROUTES: &[Route] = &[
@@ -31,7 +30,7 @@ pub const ROUTES: &[Route] = &[
     route(
         "POST",
         "/nodes/{node}/storage/{storage}/download-url",
-        &[NODE, STORAGE, URL, FILE],
+        &[NODE, STORAGE, URL, FILE, &[optional("compression", Text)]],
         download,
     )
     .needs(PATH, &["Datastore.AllocateTemplate"]),
@@ -94,6 +93,19 @@ fn download(call: &Call, state: &mut State) -> Result<Reply> {
     if !datastore.takes(content) {
         fail!("storage '{storage}' is not configured for content-type '{content}'");
     }
+    let volid = new_file(call)?;
+    let download = Download {
+        path: state.storage.path(&state.storage.parse(&volid)?),
+        call: call.clone(),
+        volid,
+    };
+    let filename = normalize(call.params.text("filename"));
+    task("download", filename, |worker| async move { download.run(&worker).await })
+}
+
+/// The id of the volume that a download or an upload makes.
+pub fn new_file(call: &Call) -> Result<String> {
+    let (storage, content) = (call.params.text("storage"), call.params.text("content"));
     let filename = normalize(call.params.text("filename"));
     if !has_valid_ending(content, &filename) {
         let why = if content == "import" {
@@ -103,13 +115,12 @@ fn download(call: &Call, state: &mut State) -> Result<Reply> {
         };
         return Err(ApiError::parameter("filename", why));
     }
-    let volid = format!("{storage}:{content}/{filename}");
-    let download = Download {
-        path: state.storage.path(&state.storage.parse(&volid)?),
-        call: call.clone(),
-        volid,
-    };
-    task("download", filename, |worker| async move { download.run(&worker).await })
+    Ok(format!("{storage}:{content}/{filename}"))
+}
+
+pub fn checksum(call: &Call) -> Option<Checksum> {
+    let hex = call.params.get("checksum").filter(|hex| !hex.is_empty())?.to_ascii_lowercase();
+    Some(Checksum { algorithm: call.owned("checksum-algorithm")?, hex })
 }
 
 fn normalize(filename: &str) -> String {
@@ -136,7 +147,7 @@ impl Download {
         let existing =
             worker.state().storage.find(call.node(), volid).and_then(|file| file.origin.clone());
         if let Some(existing) = existing {
-            if self.checksum().is_none() {
+            if checksum(call).is_none() {
                 fail!("refusing to override existing file '{path}'");
             }
             self.verify(&existing)?;
@@ -156,7 +167,7 @@ impl Download {
             let size = file.size.saturating_mul(COMPRESSION_RATIO);
             file = Volume { size, disk_size: size, origin: Some(Origin::Decompressed), ..file };
         }
-        worker.state().storage.put(call.node(), volid, file)?;
+        worker.state().storage.put_file(call.node(), volid, file)?;
         worker.log(format!("download of '{url}' to '{path}' finished"));
         Ok(())
     }
@@ -168,22 +179,13 @@ impl Download {
                 size: reported_size(&self.call, &last)?
                     .unwrap_or_else(|| remote::made_up_size(&last)),
                 url: self.call.params.text("url").into(),
-                claimed: self.checksum().filter(Checksum::is_well_formed),
+                claimed: checksum(&self.call).filter(Checksum::is_well_formed),
             }),
         }
     }
 
-    fn checksum(&self) -> Option<Checksum> {
-        let hex =
-            self.call.params.get("checksum").filter(|hex| !hex.is_empty())?.to_ascii_lowercase();
-        Some(Checksum { algorithm: self.call.owned("checksum-algorithm")?, hex })
-    }
-
     fn verify(&self, origin: &Origin) -> Result<()> {
-        let Some(expected) = self.checksum() else { return Ok(()) };
-        match origin.mismatch(self.call.params.text("url"), &expected) {
-            Some(actual) => fail!("checksum mismatch: got '{actual}' != expect '{}'", expected.hex),
-            None => Ok(()),
-        }
+        let url = self.call.params.text("url");
+        checksum(&self.call).map_or(Ok(()), |expected| origin.verify(url, &expected))
     }
 }

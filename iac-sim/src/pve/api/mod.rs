@@ -5,11 +5,13 @@ mod agent;
 mod cluster;
 mod download;
 mod ha;
+mod mappings;
 mod nodes;
 mod pools;
 pub(super) mod route;
 mod storage;
 mod tasks;
+mod upload;
 mod vm_config;
 mod vm_disks;
 mod vm_lifecycle;
@@ -43,6 +45,8 @@ const ROUTES: &[&[Route]] = &[
     nodes::ROUTES,
     storage::ROUTES,
     download::ROUTES,
+    upload::ROUTES,
+    mappings::ROUTES,
     pools::ROUTES,
     access::ROUTES,
 ];
@@ -101,7 +105,8 @@ async fn answer(world: &Arc<World>, request: &Request, faults: TaskFaults) -> Re
             job(Worker::for_request(Arc::clone(world), call.node())).await?;
             (Value::Null, None)
         }
-        Reply::Task(task) => (fork(&call, task, faults).await?, None),
+        Reply::Task(task) => (fork(&call, call.node(), task, faults).await?, None),
+        Reply::TaskOn(node, task) => (fork(&call, &node, task, faults).await?, None),
     };
     // Not `json!`, which would copy a large listing.
     let mut envelope = Value::from_iter([("data", data)]);
@@ -161,7 +166,7 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
         fail!("cluster not ready - no quorum?");
     }
 
-    let call = Call { world: Arc::clone(world), user, params };
+    let call = Call { world: Arc::clone(world), user, params, file: request.file.clone() };
     let reply = (route.handler)(&call, &mut state)?;
     Ok((call, reply))
 }
@@ -171,7 +176,7 @@ fn check_reachable(state: &State, raw: &RawParams, segments: &[&str]) -> Result<
         return Ok(());
     };
     match state.node(name) {
-        Ok(node) if node.online => Ok(()),
+        Ok(node) if node.online || segments.last() == Some(&"upload") => Ok(()),
         Ok(_) => Err(ApiError::transport(595, "No route to host")),
         Err(_) => {
             fail!(
@@ -191,12 +196,11 @@ fn check_root_only(user: &str, params: &Params) -> Result<()> {
 }
 
 /// Starts a task. The answer is its UPID, or its outcome if the caller waits and it ends in time.
-async fn fork(call: &Call, task: NewTask, mut faults: TaskFaults) -> Result<Value> {
+async fn fork(call: &Call, node: &str, task: NewTask, mut faults: TaskFaults) -> Result<Value> {
     let world = &call.world;
     faults.run_hooks().await;
-    let index = world.tasks().begin(call.node(), task.kind, &task.id, &call.user);
-    let running =
-        Worker::for_task(Arc::clone(world), call.node(), index, faults).launch(task.job).await;
+    let index = world.tasks().begin(node, task.kind, &task.id, &call.user);
+    let running = Worker::for_task(Arc::clone(world), node, index, faults).launch(task.job).await;
     if let (Some(running), Some((seconds, _))) = (running, &task.patience) {
         let _ = tokio::time::timeout(world.simulated_seconds(*seconds), running).await;
     }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::cluster::version;
-use super::route::{Call, NODE, Reply, Route, list, merged, route};
-use crate::pve::model::{NODE_CPUS, NODE_MEMORY, Node, State};
+use super::route::{Call, NODE, Reply, Route, data, list, merged, route};
+use crate::pve::model::{NODE_CPUS, Node, State};
 use crate::pve::wire::error::Result;
 use crate::pve::wire::schema::Kind::OneOf;
 use crate::pve::wire::schema::{Field, optional};
@@ -19,6 +19,7 @@ const INTERFACE_TYPE: Field = optional(
 pub const ROUTES: &[Route] = &[
     route("GET", "/nodes", &[], nodes),
     route("GET", "/nodes/{node}/version", &[NODE], version),
+    route("GET", "/nodes/{node}/status", &[NODE], status).needs("/nodes/{node}", &["Sys.Audit"]),
     route("GET", "/nodes/{node}/network", &[NODE, &[INTERFACE_TYPE]], network),
     route("GET", "/nodes/{node}/certificates/info", &[NODE], certificates),
     route("GET", "/nodes/{node}/lxc", &[NODE], |_, _| list([])),
@@ -45,8 +46,8 @@ pub fn summary(call: &Call, state: &State, node: &Node) -> Value {
         "level": "",
         "cpu": 0.02,
         "maxcpu": NODE_CPUS,
-        "mem": 4u64 << 30,
-        "maxmem": NODE_MEMORY,
+        "mem": state.memory_used(node),
+        "maxmem": node.memory,
         "disk": 8u64 << 30,
         "maxdisk": 100u64 << 30,
         "uptime": 86_400,
@@ -91,6 +92,22 @@ fn network(call: &Call, state: &mut State) -> Result<Reply> {
         None | Some("include_sdn") => true,
         Some("any_bridge" | "any_local_bridge") => interface["type"] == "bridge",
         Some(kind) => interface["type"] == kind,
+    }))
+}
+
+fn status(call: &Call, state: &mut State) -> Result<Reply> {
+    let node = state.node(call.node())?;
+    let (total, used) = (node.memory, state.memory_used(node));
+    data(json!({
+        "uptime": 86_400,
+        "cpu": 0.02,
+        "loadavg": ["0.10", "0.10", "0.10"],
+        "cpuinfo": {"cpus": NODE_CPUS, "cores": NODE_CPUS / 2, "sockets": 1, "model": "Simulated"},
+        "memory": {"total": total, "used": used, "free": total - used, "available": total - used},
+        "rootfs": {"total": 100u64 << 30, "used": 8u64 << 30, "free": 92u64 << 30, "avail": 92u64 << 30},
+        "boot-info": {"mode": "efi"},
+        "current-kernel": {"sysname": "Linux", "release": "6.17.2-1-pve", "version": "#1", "machine": "x86_64"},
+        "pveversion": "pve-manager/9.1.1/0123456789abcdef",
     }))
 }
 

@@ -10,6 +10,7 @@ use crate::pve::wire::form::RawParams;
 use crate::pve::wire::formats;
 use crate::pve::wire::schema::{Field, Fields, Kind, Params, optional, plain_text, required};
 use crate::pve::worker::{Job, Later, Worker, World, job};
+use crate::server::Blob;
 
 pub const NODE: &[Field] = &[required("node", formats::NODE)];
 pub const VM: &[Field] = &[required("node", formats::NODE), required("vmid", formats::VMID)];
@@ -84,6 +85,8 @@ pub struct Call {
     pub world: Arc<World>,
     pub user: String,
     pub params: Params,
+    /// What an upload brought.
+    pub file: Option<Blob>,
 }
 
 impl Call {
@@ -109,6 +112,8 @@ pub enum Reply {
     /// Work done within the request, which then answers null.
     Job(Job),
     Task(NewTask),
+    /// A task on another node than the path names.
+    TaskOn(String, NewTask),
 }
 
 pub struct NewTask {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::route::{Call, NODE, NewTask, Reply, Route, data, list, merged, route, without_nulls};
 use crate::pve::Datastore;
 use crate::pve::model::State;
-use crate::pve::model::storage::{CAPACITY, VolumeName, mount_point};
+use crate::pve::model::storage::{VolumeName, mount_point};
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::formats::{self, CONTENT, VMID};
 use crate::pve::wire::schema::Kind::{Int, List, OneOf, Text};
@@ -95,8 +95,11 @@ fn definitions(call: &Call, state: &mut State) -> Result<Reply> {
 
 fn status(state: &State, node: &str, datastore: &Datastore) -> Value {
     let enabled = datastore.is_on(node);
-    let (used, total) =
-        if enabled { (state.storage.used(node, &datastore.name), CAPACITY) } else { (0, 0) };
+    let (used, total) = if enabled {
+        (state.storage.used(node, &datastore.name), datastore.capacity)
+    } else {
+        (0, 0)
+    };
     json!({
         "type": datastore.kind,
         "content": datastore.content.join(","),
@@ -121,7 +124,7 @@ fn on_node(call: &Call, state: &mut State) -> Result<Reply> {
                 .is_none_or(|to| to == node || datastore.shared && datastore.is_on(to))
     });
     list(wanted.map(|datastore| {
-        let used = state.storage.used(node, &datastore.name) as f64 / CAPACITY as f64;
+        let used = state.storage.used(node, &datastore.name) as f64 / datastore.capacity as f64;
         let more = json!({"storage": datastore.name, "used_fraction": datastore.is_on(node).then_some(used)});
         merged(status(state, node, datastore), more)
     }))

@@ -5,6 +5,7 @@ use super::route::{Call, Reply, Route, VM, route, task};
 use super::vm_disks::DRIVE_SLOT;
 use super::vm_power::MIGRATION;
 use crate::pve::model::State;
+use crate::pve::model::access::ROOT;
 use crate::pve::model::clone::CloneOrder;
 use crate::pve::model::disks::allocating_storages;
 use crate::pve::model::guest::Options;
@@ -179,8 +180,12 @@ fn migrate(call: &Call, state: &mut State) -> Result<Reply> {
         from: call.node().into(),
         to: call.params.text("target").into(),
         with_local_disks: call.params.flag("with-local-disks"),
+        force: call.params.flag("force"),
         storage_map: call.params.text("targetstorage").into(),
     };
+    if order.force && call.user != ROOT {
+        return Err(ApiError::parameter("force", "Only root may use this option."));
+    }
     if order.to == order.from {
         return Err(ApiError::parameter("target", "target is local node."));
     }

@@ -46,6 +46,9 @@ impl State {
             }
         }
         source.nics().try_for_each(|(_, nic)| self.check_may_use_bridge(user, nic))?;
+        for (name, value) in source.options.iter().filter(|(name, _)| family(name) != "serial") {
+            self.check_may_pass_through(user, name, value)?;
+        }
 
         let drives = source.drives();
         let is_local =

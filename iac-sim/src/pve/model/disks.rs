@@ -162,6 +162,8 @@ impl State {
             fail!("shrinking disks is not supported");
         }
         if size > volume.size {
+            let storage = drive.storage().unwrap_or_default();
+            self.storage.check_room_for_disk(node, storage, size - volume.size)?;
             self.storage.put(node, &drive.file, Volume { size, disk_size: size, ..volume })?;
             drive.set_size(size);
             self.guests.on_mut(node, vmid)?.set(slot, drive.print());

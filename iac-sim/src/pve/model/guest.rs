@@ -16,6 +16,7 @@ pub type Options = BTreeMap<String, String>;
 pub struct Guest {
     pub node: String,
     pub pool: Option<String>,
+    pub is_container: bool,
     /// In effect.
     pub options: Options,
     pub pending: Options,
@@ -101,6 +102,11 @@ impl Guest {
     /// Whether it is in effect or waiting to be.
     pub fn has(&self, name: &str) -> bool {
         self.options.contains_key(name) || self.pending.contains_key(name)
+    }
+
+    /// The pending value, or else the one in effect.
+    pub fn latest(&self, name: &str) -> Option<&str> {
+        self.pending.get(name).map(String::as_str).or(self.get(name))
     }
 
     pub fn digest(&self) -> String {
@@ -198,6 +204,11 @@ impl Guest {
         self.number("cores").unwrap_or(1).saturating_mul(self.number("sockets").unwrap_or(1))
     }
 
+    /// In bytes.
+    pub fn memory(&self) -> u64 {
+        memory_mib(self.get("memory")).saturating_mul(1 << 20)
+    }
+
     fn number(&self, name: &str) -> Option<u64> {
         self.get(name)?.parse().ok()
     }
@@ -211,7 +222,7 @@ impl Guest {
             running_since: self.process.as_ref().map(|process| process.since),
             template: self.is_template(),
             cpus: self.number("vcpus").unwrap_or(self.most_cpus()),
-            memory: memory_mib(self.get("memory")).saturating_mul(1 << 20),
+            memory: self.memory(),
             boot_disk: boot_disk.and_then(|drive| drive.size()).unwrap_or(0),
         }
     }

@@ -75,8 +75,9 @@ impl State {
             HaRequest::Stop => self.stop(&node, vmid),
             HaRequest::Migrate(to) => {
                 // The manager is told only the node, so every disk stays on its datastore.
-                let (to, storage_map) = (to.clone(), String::new());
-                let order = Migration { vmid, from: node, to, with_local_disks: true, storage_map };
+                let (from, to) = (node, to.clone());
+                let order =
+                    Migration { vmid, from, to, with_local_disks: true, ..Migration::default() };
                 self.migration_storages(&order)?;
                 let possible =
                     order.from != order.to && self.migration_obstacles(&order)?.is_empty();

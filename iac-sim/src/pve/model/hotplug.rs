@@ -103,8 +103,12 @@ impl State {
                 .differs_in(&keys(new), &["enabled", "type", "freeze-fs", "guest-fsfreeze"]),
             ("tablet", ..) => guest.hotplugs("usb"),
             ("usb", ..) => {
-                guest.hotplugs("usb")
-                    && matches!(guest.get("ostype"), Some("l26" | "win8" | "win10" | "win11"))
+                let plugs = guest.hotplugs("usb")
+                    && matches!(guest.get("ostype"), Some("l26" | "win8" | "win10" | "win11"));
+                if let Some(new) = new.filter(|_| plugs) {
+                    self.check_host_device(&guest.node, name, new)?;
+                }
+                plugs
             }
             ("vcpus", ..) => guest.hotplugs("cpu"),
             ("memory", ..) => guest.hotplugs("memory"),

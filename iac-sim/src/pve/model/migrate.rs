@@ -13,6 +13,8 @@ pub struct Migration {
     pub from: String,
     pub to: String,
     pub with_local_disks: bool,
+    /// Whether a stopped VM may leave with devices of this node.
+    pub force: bool,
     /// `a:b` pairs, and at most one bare datastore for all the rest.
     pub storage_map: String,
 }
@@ -63,6 +65,9 @@ impl State {
             return Ok(vec!["Can't connect to destination address using public key".into()]);
         }
         let guest = self.guests.on(&order.from, order.vmid)?;
+        if let Err(why) = self.check_devices_can_move(guest, &order.to, order.force) {
+            return Ok(vec![why.to_string()]);
+        }
         let mut obstacles = Vec::new();
         for drive in self.local_drives(order)? {
             let volid = &drive.file;

@@ -8,7 +8,9 @@ pub(super) mod guest;
 pub(super) mod ha;
 mod hotplug;
 mod lifecycle;
+mod memory;
 pub(super) mod migrate;
+mod passthrough;
 mod power;
 pub(super) mod registry;
 pub(super) mod remote;
@@ -19,17 +21,18 @@ pub(super) mod update;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::Config;
+use super::config::{Config, Mapping};
 use super::wire::error::{ApiError, Result, fail};
 use super::wire::options;
 
 pub const NODE_CPUS: u64 = 64;
-pub const NODE_MEMORY: u64 = 512 << 30;
+const NODE_MEMORY: u64 = 512 << 30;
 
 #[derive(Debug)]
 pub struct Node {
     pub name: String,
     pub online: bool,
+    pub memory: u64,
     pub bridges: Vec<String>,
 }
 
@@ -43,6 +46,7 @@ pub struct Pool {
 pub struct State {
     pub nodes: Vec<Node>,
     pub guests: registry::Registry,
+    pub mappings: Vec<Mapping>,
     pub ha: ha::Ha,
     pub storage: storage::Storage,
     pub pools: BTreeMap<String, Pool>,
@@ -59,11 +63,13 @@ impl State {
         let nodes = config.nodes.iter().map(|name| Node {
             name: name.clone(),
             online: true,
+            memory: config.node_memory.get(name).copied().unwrap_or(NODE_MEMORY),
             bridges: config.bridges_of(name).cloned().collect(),
         });
         Self {
             nodes: nodes.collect(),
             guests: registry::Registry::new(config.statistics_delay),
+            mappings: config.mappings.clone(),
             ha: ha::Ha::default(),
             storage: storage::Storage::new(&config.datastores),
             pools: config.pools.iter().map(|name| (name.clone(), Pool::default())).collect(),
@@ -78,6 +84,11 @@ impl State {
     pub fn node(&self, name: &str) -> Result<&Node> {
         let node = self.nodes.iter().find(|node| node.name == name);
         node.ok_or_else(|| ApiError::failed(format!("no such cluster node '{name}'")))
+    }
+
+    /// The node that clients are connected to.
+    pub fn answering_node(&self) -> &str {
+        self.nodes.iter().find(|node| node.online).map_or("", |node| &node.name)
     }
 
     pub fn has_quorum(&self) -> bool {

@@ -56,15 +56,20 @@ impl State {
         if guest.most_cpus() > NODE_CPUS {
             fail!("MAX {NODE_CPUS} vcpus allowed per VM on this node");
         }
-        if guest.hotplugs("memory") && guest.get("numa") != Some("1") {
-            fail!("NUMA needs to be enabled for memory hotplug");
-        }
+        self.check_memory(guest)?;
+        self.check_host_devices(guest)?;
         guest.nics().try_for_each(|(_, nic)| self.check_bridge(node, nic))
     }
 
     fn check_snippets(&self, node: &str, guest: &Guest) -> Result<()> {
         let Some(custom) = guest.cloud_init_settings().remove("cicustom") else { return Ok(()) };
         let files = options::properties("cicustom", &custom);
-        files.0.values().try_for_each(|volid| self.storage.get(node, volid).map(drop))
+        for volid in files.0.values() {
+            if self.storage.parse(volid)?.content != "snippets" {
+                fail!("{volid} is not in the snippets directory");
+            }
+            self.storage.get(node, volid)?;
+        }
+        Ok(())
     }
 }

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
 use std::time::Duration;
 
 use aws_lc_rs::digest;
@@ -14,11 +13,13 @@ use url::{Host, Url};
 use super::storage::Volume;
 use super::unix_time;
 use crate::pve::wire::error::{ApiError, Result, fail};
+use crate::server::{Blob, Spool};
 
 const MIB: u64 = 1 << 20;
 const DISK_SIZES: [u64; 4] = [2252 * MIB, 2048 * MIB, 3072 * MIB, 3584 * MIB];
+const QCOW2_MAGIC: &[u8] = b"QFI\xfb";
 const MOST_REDIRECTS: usize = 7;
-/// Downloads are kept in memory, to answer for any checksum later.
+/// Keeps a server that never stops sending from filling the disk.
 const LARGEST_DOWNLOAD: usize = 1 << 30;
 
 /// What a URL that is not on loopback is said to hold.
@@ -42,14 +43,15 @@ pub struct Checksum {
 
 impl Checksum {
     pub fn is_well_formed(&self) -> bool {
-        hex::decode(&self.hex).is_ok() && self.hex.len() == hash(&self.algorithm, b"").len()
+        let length = sha(&self.algorithm).map_or(Md5::output_size(), |sha| sha.output_len());
+        hex::decode(&self.hex).is_ok_and(|bytes| bytes.len() == length)
     }
 }
 
 /// Where a file's content came from, which decides what checksum it has.
 #[derive(Clone)]
 pub enum Origin {
-    Bytes(Arc<[u8]>),
+    Bytes(Blob),
     /// It has whatever checksum it was downloaded with.
     MadeUp {
         url: String,
@@ -66,25 +68,29 @@ impl fmt::Debug for Origin {
 }
 
 impl Origin {
-    /// The file's checksum, if it is not the expected one of the download from `from`.
-    pub fn mismatch(&self, from: &str, expected: &Checksum) -> Option<String> {
-        let invented = || hash(&expected.algorithm, format!("not {}", expected.hex).as_bytes());
+    /// `from` is the URL that the checksum is meant for.
+    pub fn verify(&self, from: &str, expected: &Checksum) -> Result<()> {
         let actual = match self {
-            Self::Bytes(bytes) => hash(&expected.algorithm, bytes),
+            Self::Bytes(bytes) => hash(&expected.algorithm, bytes)?,
             Self::MadeUp { claimed: Some(claimed), .. }
                 if claimed.algorithm == expected.algorithm =>
             {
                 claimed.hex.clone()
             }
-            Self::MadeUp { url, .. } if url == from && expected.is_well_formed() => return None,
-            Self::MadeUp { .. } | Self::Decompressed => invented(),
+            Self::MadeUp { url, .. } if url == from && expected.is_well_formed() => return Ok(()),
+            Self::MadeUp { .. } | Self::Decompressed => {
+                hash(&expected.algorithm, &Blob::new(format!("not {}", expected.hex).as_bytes())?)?
+            }
         };
-        (actual != expected.hex).then_some(actual)
+        if actual != expected.hex {
+            fail!("checksum mismatch: got '{actual}' != expect '{}'", expected.hex);
+        }
+        Ok(())
     }
 
     pub fn into_volume(self, volid: &str) -> Volume {
         let (size, disk_size) = match &self {
-            Self::Bytes(bytes) => (bytes.len() as u64, qcow2_size(bytes)),
+            Self::Bytes(bytes) => (bytes.len(), qcow2_size(bytes)),
             Self::MadeUp { url, size, .. } => (*size, Some(made_up_disk_size(url))),
             Self::Decompressed => (0, None),
         };
@@ -98,21 +104,44 @@ impl Origin {
     }
 }
 
-fn hash(algorithm: &str, bytes: &[u8]) -> String {
-    let algorithm = match algorithm {
-        "md5" => return hex::encode(Md5::digest(bytes)),
+/// `None` for MD5, which another crate computes.
+fn sha(algorithm: &str) -> Option<&'static digest::Algorithm> {
+    Some(match algorithm {
+        "md5" => return None,
         "sha1" => &digest::SHA1_FOR_LEGACY_USE_ONLY,
         "sha224" => &digest::SHA224,
         "sha384" => &digest::SHA384,
         "sha512" => &digest::SHA512,
         _ => &digest::SHA256,
-    };
-    hex::encode(digest::digest(algorithm, bytes))
+    })
 }
 
-fn qcow2_size(bytes: &[u8]) -> Option<u64> {
-    let size = bytes.get(24..32).filter(|_| bytes.starts_with(b"QFI\xfb"))?;
-    Some(u64::from_be_bytes(size.try_into().ok()?))
+fn hash(algorithm: &str, file: &Blob) -> Result<String> {
+    let Some(mut sha) = sha(algorithm).map(digest::Context::new) else {
+        let mut md5 = Md5::new();
+        file.for_each_piece(|piece| md5.update(piece))?;
+        return Ok(hex::encode(md5.finalize()));
+    };
+    file.for_each_piece(|piece| sha.update(piece))?;
+    Ok(hex::encode(sha.finish()))
+}
+
+fn qcow2_size(file: &Blob) -> Option<u64> {
+    let header = file.slice(0..32).to_vec().ok().filter(|it| it.starts_with(QCOW2_MAGIC))?;
+    Some(u64::from_be_bytes(header.get(24..)?.try_into().ok()?))
+}
+
+/// An uploaded disk image must be in the format that its ending declares.
+pub fn check_image(volid: &str, file: &Blob) -> Result<()> {
+    let magic: &[u8] = match volid.rsplit('.').next() {
+        Some("qcow2") => QCOW2_MAGIC,
+        Some("vmdk") => b"KDMV",
+        _ => return Ok(()),
+    };
+    if file.slice(0..4).to_vec()? != magic {
+        fail!("failed to query file information with qemu-img");
+    }
+    Ok(())
 }
 
 fn stable_number(text: &str) -> u64 {
@@ -192,14 +221,15 @@ pub fn metadata(response: &reqwest::Response) -> (Option<u64>, Option<String>) {
 }
 
 pub async fn read_body(mut response: reqwest::Response) -> Result<Origin> {
-    let mut bytes = Vec::new();
+    let (mut spool, mut size) = (Spool::new(), 0);
     while let Some(chunk) =
         response.chunk().await.map_err(|_| ApiError::failed("Connection closed early"))?
     {
-        if bytes.len() + chunk.len() > LARGEST_DOWNLOAD {
+        size += chunk.len();
+        if size > LARGEST_DOWNLOAD {
             fail!("No space left on device");
         }
-        bytes.extend_from_slice(&chunk);
+        spool.push(&chunk)?;
     }
-    Ok(Origin::Bytes(bytes.into()))
+    Ok(Origin::Bytes(spool.finish()))
 }

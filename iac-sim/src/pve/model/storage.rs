@@ -7,7 +7,6 @@ use super::unix_time;
 use crate::pve::Datastore;
 use crate::pve::wire::error::{ApiError, Result, fail};
 
-pub const CAPACITY: u64 = 256 << 40;
 const FILE_FOLDERS: [&str; 5] = ["iso", "vztmpl", "import", "snippets", "backup"];
 const IMAGE_FORMATS: [&str; 3] = ["raw", "qcow2", "vmdk"];
 
@@ -146,7 +145,32 @@ impl Storage {
     }
 
     pub fn used(&self, node: &str, storage: &str) -> u64 {
-        self.shelf(node, storage).map_or(0, |shelf| shelf.used.min(CAPACITY.into()) as u64)
+        let capacity = self.datastore(storage).map_or(0, |datastore| datastore.capacity);
+        self.shelf(node, storage).map_or(0, |shelf| shelf.used.min(capacity.into()) as u64)
+    }
+
+    fn has_room(&self, node: &str, datastore: &Datastore, bytes: u64) -> bool {
+        bytes <= datastore.capacity - self.used(node, &datastore.name)
+    }
+
+    /// Disks are sparse, and may overcommit their datastore, on all but thick LVM.
+    pub fn check_room_for_disk(&self, node: &str, storage: &str, bytes: u64) -> Result<()> {
+        let datastore = self.datastore(storage)?;
+        if datastore.kind == "lvm" && !self.has_room(node, datastore, bytes) {
+            let free = datastore.capacity - self.used(node, storage);
+            fail!("not enough free space ({free} < {bytes})");
+        }
+        Ok(())
+    }
+
+    /// Like [`put`](Self::put), for a file that needs all of its size.
+    pub fn put_file(&mut self, node: &str, volid: &str, file: Volume) -> Result<()> {
+        let replaced = self.find(node, volid).map_or(0, |old| old.size);
+        let datastore = self.datastore(&self.parse(volid)?.storage)?;
+        if !self.has_room(node, datastore, file.size.saturating_sub(replaced)) {
+            fail!("No space left on device");
+        }
+        self.put(node, volid, file)
     }
 
     pub fn list(&self, node: &str, storage: &str) -> impl Iterator<Item = (String, &Volume)> {
@@ -206,6 +230,7 @@ impl Storage {
         if self.usable_format(storage, format) != format {
             fail!("unsupported format '{format}'");
         }
+        self.check_room_for_disk(node, storage, disk.size)?;
         let owned = self.owned_by(node, storage, owner);
         let is_taken = |number: &u32| {
             let stem = format!("-{owner}-disk-{number}");

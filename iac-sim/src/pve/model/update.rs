@@ -38,10 +38,14 @@ impl State {
                 fail!("property contains a line feed");
             }
             self.check_may_change(user, vmid, name, value)?;
+            if let Some(old) = self.guests.find(vmid).and_then(|guest| guest.get(name)) {
+                self.check_may_pass_through(user, name, old)?;
+            }
             match family(name) {
                 _ if is_drive(name) => *value = self.accept_drive(user, name, value)?,
                 "unused" => *value = Drive::parse(name, value).file,
                 "net" => *value = self.stored_nic(value, true),
+                "vga" => check_clipboard(value)?,
                 "tags" => *value = unique_tags(value),
                 "vmgenid" if value == "1" => *value = new_uuid(),
                 "sshkeys"
@@ -90,7 +94,7 @@ impl State {
                     format!("you can't use '-delete {name}' and -revert {name}' at the same time");
                 return Err(ApiError::parameter("revert", why));
             }
-            let old = self.guests.find(vmid).and_then(|guest| guest.get(name));
+            let old = self.guests.find(vmid).and_then(|guest| guest.latest(name));
             self.check_may_change(user, vmid, name, old.unwrap_or_default())?;
         }
         Ok(update)
@@ -101,7 +105,7 @@ impl State {
             return Ok(());
         }
         let require = |any_of: &[&str]| self.access.require(user, &format!("/vms/{vmid}"), any_of);
-        let key = |key| options::properties(name, value).remove(key);
+        self.check_may_pass_through(user, name, value)?;
         match family(name) {
             _ if is_drive(name) => {
                 let drive = Drive::parse(name, value);
@@ -110,15 +114,6 @@ impl State {
                 }
                 let is_cd = drive.is_cdrom() || drive.is_cloud_init();
                 return require(&[if is_cd { "VM.Config.CDROM" } else { "VM.Config.Disk" }]);
-            }
-            "serial" if value.starts_with('/') => {
-                fail!("only root can modify '{name}' config for real devices")
-            }
-            "usb" if key("host").is_some_and(|host| !host.eq_ignore_ascii_case("spice")) => {
-                fail!("only root can set '{name}' config for real devices");
-            }
-            "hostpci" if key("host").is_some() => {
-                fail!("only root can set '{name}' config for non-mapped devices")
             }
             "startup" => self.access.require(user, "/", &["Sys.Modify"])?,
             "net" => self.check_may_use_bridge(user, value)?,
@@ -160,6 +155,7 @@ impl State {
                 self.access.require_space(user, storage)?;
                 self.storage.check_takes_disks(storage)?;
             }
+            None if drive.file == "cdrom" => self.access.require(user, "/", &["Sys.Console"])?,
             None if drive.storage().is_none() => {}
             None => match self.storage.parse(&drive.file)?.content {
                 "iso" if !drive.is_cdrom() => {
@@ -334,6 +330,15 @@ fn checked_boot_order(guest: &Guest, value: &str, update: &Update) -> Result<Str
         }
     }
     Ok(print_boot_order(&devices))
+}
+
+fn check_clipboard(vga: &str) -> Result<()> {
+    let keys = options::properties("vga", vga);
+    let has_no_screen = |kind: &str| kind == "none" || kind.starts_with("serial");
+    if keys.get("clipboard").is_some() && keys.get("type").is_some_and(has_no_screen) {
+        fail!("vga type {} is not compatible with VNC clipboard", keys.get("type").unwrap_or(""));
+    }
+    Ok(())
 }
 
 fn unique_tags(tags: &str) -> String {

@@ -97,6 +97,12 @@ impl fmt::Display for ApiError {
     }
 }
 
+impl From<std::io::Error> for ApiError {
+    fn from(error: std::io::Error) -> Self {
+        Self::failed(format!("the simulator's temporary file failed - {error}"))
+    }
+}
+
 impl From<ApiError> for crate::Error {
     fn from(error: ApiError) -> Self {
         Self::Refused(error.to_string())

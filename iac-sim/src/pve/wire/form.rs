@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::error::{ApiError, Result};
-use crate::server::Request;
+use crate::server::{Request, multipart};
 
 const LARGEST_BODY: usize = 512 * 1024;
 const SECRETS: [&str; 6] =
@@ -35,6 +35,9 @@ fn body_parameters(request: &Request) -> Result<RawParams> {
         }
         return Err(ApiError::transport(501, format!("Unexpected content for method '{method}'")));
     }
+    if is_upload(request) && !request.body.is_empty() {
+        return upload_parameters(request);
+    }
     if request.body.len() > LARGEST_BODY {
         return Err(ApiError::transport(501, "for data too large"));
     }
@@ -49,6 +52,42 @@ fn body_parameters(request: &Request) -> Result<RawParams> {
         other => {
             Err(ApiError::transport(506, format!("upload 'Content-Type '{other}' not implemented")))
         }
+    }
+}
+
+pub fn is_upload(request: &Request) -> bool {
+    let segments: Vec<_> = request.path.split('/').skip(3).collect();
+    request.method == "POST" && matches!(segments[..], ["nodes", _, "storage", _, "upload"])
+}
+
+/// The server looks for each field in a fixed order, and drops whatever it passes on the way.
+fn upload_parameters(request: &Request) -> Result<RawParams> {
+    let refuse = |why: &str| Err(ApiError::transport(500, why));
+    let content_type = request.header("content-type").unwrap_or_default();
+    let Some(boundary) = multipart::boundary(content_type) else {
+        return refuse(&format!("upload 'Content-Type '{content_type}' not implemented"));
+    };
+    let form = String::from_utf8_lossy(&request.body);
+    let mut parts = &multipart::parts(&form, boundary)[..];
+    let mut params = RawParams::new();
+    for name in ["content", "checksum-algorithm", "checksum"] {
+        if let Some(index) = parts.iter().position(|part| part.attribute("name") == Some(name)) {
+            params.insert(name.into(), parts[index].value.into());
+            parts = &parts[index + 1..];
+        }
+    }
+    let file = parts.first().filter(|part| {
+        request.file.is_some() && part.headers.starts_with("Content-Disposition: form-data; ")
+    });
+    match file.map(|part| (part.attribute("name"), part.attribute("filename"))) {
+        Some((Some("filename"), Some(name))) if !name.is_empty() => {
+            params.insert("filename".into(), name.trim().into());
+            Ok(params)
+        }
+        Some((Some(other), _)) if other != "filename" => {
+            refuse(&format!("wrong field name '{other}' for file upload, expected 'filename'"))
+        }
+        _ => refuse("upload failed"),
     }
 }
 

@@ -1,18 +1,18 @@
 //! The layout and the timing of a cluster.
 
-use std::collections::BTreeSet;
+mod datastore;
+mod file;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use serde::Deserialize;
-
+pub use self::datastore::Datastore;
+use self::file::ConfigFile;
 use super::wire::formats;
 use super::wire::schema::Kind;
 use crate::Error;
 use crate::server::Settings;
 
-const FILE_KINDS: [&str; 5] = ["dir", "nfs", "cifs", "cephfs", "btrfs"];
-const BLOCK_KINDS: [&str; 4] = ["lvm", "lvmthin", "zfspool", "rbd"];
-const NETWORK_KINDS: [&str; 4] = ["nfs", "cifs", "cephfs", "rbd"];
 const LONGEST_TASK: Duration = Duration::from_secs(24 * 3600);
 
 /// What a [`Simulator`](super::Simulator) starts with.
@@ -38,6 +38,9 @@ pub struct Config {
     pub(super) bridges: Vec<(String, Option<String>)>,
     pub(super) datastores: Vec<Datastore>,
     pub(super) pools: Vec<String>,
+    pub(super) node_memory: BTreeMap<String, u64>,
+    pub(super) mappings: Vec<Mapping>,
+    pub(super) files: BTreeMap<String, Vec<u8>>,
     pub(super) task_time: Duration,
     pub(super) storage_contention: bool,
     pub(super) ticket_lifetime: Duration,
@@ -59,6 +62,9 @@ impl Default for Config {
                 Datastore::new("fast-ssd", "nfs"),
             ],
             pools: Vec::new(),
+            node_memory: BTreeMap::new(),
+            mappings: Vec::new(),
+            files: BTreeMap::new(),
             task_time: Duration::ZERO,
             storage_contention: true,
             ticket_lifetime: Duration::from_secs(2 * 3600),
@@ -103,6 +109,43 @@ impl Config {
     /// Adds an empty resource pool.
     pub fn pool(mut self, name: impl Into<String>) -> Self {
         self.pools.push(name.into());
+        self
+    }
+
+    /// Sets a node's memory, which is 512 GiB by default.
+    ///
+    /// The node reports as used 1 GiB and all the memory of its running guests.
+    pub fn node_memory(mut self, node: impl Into<String>, bytes: u64) -> Self {
+        self.node_memory.insert(node.into(), bytes);
+        self
+    }
+
+    /// Adds a resource mapping for `hostpciN`, with one device on each of these nodes.
+    pub fn pci_mapping(
+        self,
+        id: impl Into<String>,
+        nodes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.mapping(Mapping { bus: "pci", id: id.into(), nodes: strings(nodes) })
+    }
+
+    /// Adds a resource mapping for `usbN`, with one device on each of these nodes.
+    pub fn usb_mapping(
+        self,
+        id: impl Into<String>,
+        nodes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.mapping(Mapping { bus: "usb", id: id.into(), nodes: strings(nodes) })
+    }
+
+    fn mapping(mut self, mapping: Mapping) -> Self {
+        self.mappings.push(mapping);
+        self
+    }
+
+    /// Puts a file such as `fast-ssd:snippets/user.yaml` on every node that has its datastore.
+    pub fn file(mut self, volid: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        self.files.insert(volid.into(), content.into());
         self
     }
 
@@ -177,10 +220,19 @@ impl Config {
         for node in &self.nodes {
             check_names("bridge", formats::BRIDGE, self.bridges_of(node))?;
         }
+        for bus in ["pci", "usb"] {
+            let on_bus = self.mappings.iter().filter(|mapping| mapping.bus == bus);
+            check_names("mapping", formats::CONFIG_ID, on_bus.map(|mapping| &mapping.id))?;
+        }
+        if let Some((node, _)) = self.node_memory.iter().find(|(_, bytes)| **bytes == 0) {
+            return Err(format!("node '{node}' has no memory"));
+        }
+        let of_mappings = self.mappings.iter().flat_map(|mapping| &mapping.nodes);
         let of_bridges = self.bridges.iter().filter_map(|(_, node)| node.as_ref());
         let of_datastores = self.datastores.iter().flat_map(|datastore| &datastore.nodes);
-        if let Some(node) = of_bridges.chain(of_datastores).find(|node| !self.nodes.contains(node))
-        {
+        let mut named =
+            of_bridges.chain(of_datastores).chain(of_mappings).chain(self.node_memory.keys());
+        if let Some(node) = named.find(|node| !self.nodes.contains(node)) {
             return Err(format!("'{node}' is not one of the nodes {}", self.nodes.join(", ")));
         }
         self.datastores.iter().try_for_each(Datastore::validate)
@@ -212,153 +264,17 @@ fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
     items.into_iter().map(Into::into).collect()
 }
 
-/// A storage of the cluster.
+/// A name for a device that several nodes have.
 #[derive(Clone, Debug)]
-#[must_use]
-pub struct Datastore {
-    pub(super) name: String,
-    pub(super) kind: String,
-    pub(super) content: Vec<String>,
-    pub(super) shared: bool,
-    /// Empty for every node.
-    pub(super) nodes: Vec<String>,
+pub(super) struct Mapping {
+    /// `pci` or `usb`.
+    pub bus: &'static str,
+    pub id: String,
+    pub nodes: Vec<String>,
 }
 
-impl Datastore {
-    /// A datastore on every node that takes all the content its type can hold.
-    ///
-    /// The type is `dir`, `btrfs`, `lvm`, `lvmthin` or `zfspool`, or one of the shared `nfs`,
-    /// `cifs`, `cephfs` and `rbd`.
-    pub fn new(name: impl Into<String>, kind: impl Into<String>) -> Self {
-        let kind = kind.into();
-        Self {
-            name: name.into(),
-            content: strings(possible_content(&kind).iter().copied()),
-            shared: NETWORK_KINDS.contains(&kind.as_str()),
-            nodes: Vec::new(),
-            kind,
-        }
-    }
-
-    /// Limits it to some of `images`, `rootdir`, `iso`, `import`, `vztmpl`, `snippets`, `backup`.
-    pub fn content(self, content: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { content: strings(content), ..self }
-    }
-
-    /// Whether all nodes see the same volumes.
-    pub fn shared(self, shared: bool) -> Self {
-        Self { shared, ..self }
-    }
-
-    /// Limits it to these nodes.
-    pub fn only_on(self, nodes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { nodes: strings(nodes), ..self }
-    }
-
-    pub(super) fn is_file_based(&self) -> bool {
-        FILE_KINDS.contains(&self.kind.as_str())
-    }
-
-    pub(super) fn takes(&self, content: &str) -> bool {
-        self.content.iter().any(|taken| taken == content)
-    }
-
-    pub(super) fn is_on(&self, node: &str) -> bool {
-        self.nodes.is_empty() || self.nodes.iter().any(|name| name == node)
-    }
-
-    fn validate(&self) -> Result<(), String> {
-        let Self { name, kind, .. } = self;
-        let possible = possible_content(kind);
-        if possible.is_empty() {
-            let known = [&FILE_KINDS[..], &BLOCK_KINDS].concat().join(", ");
-            return Err(format!("datastore '{name}': type '{kind}' is not one of {known}"));
-        }
-        match self.content.iter().find(|content| !possible.contains(&content.as_str())) {
-            Some(content) => Err(format!(
-                "datastore '{name}': type '{kind}' cannot hold '{content}', only {}",
-                possible.join(", ")
-            )),
-            None => Ok(()),
-        }
-    }
-}
-
-fn possible_content(kind: &str) -> &'static [&'static str] {
-    const ALL: [&str; 7] = ["images", "rootdir", "iso", "import", "vztmpl", "snippets", "backup"];
-    match kind {
-        "cephfs" => &ALL[2..],
-        _ if FILE_KINDS.contains(&kind) => &ALL,
-        _ if BLOCK_KINDS.contains(&kind) => &ALL[..2],
-        _ => &[],
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ConfigFile {
-    nodes: Option<Vec<String>>,
-    bridges: Option<Vec<String>>,
-    node_bridges: std::collections::BTreeMap<String, Vec<String>>,
-    datastores: Option<Vec<DatastoreEntry>>,
-    pools: Vec<String>,
-    storage_contention: Option<bool>,
-    ticket_lifetime_ms: Option<u64>,
-    statistics_delay_ms: u64,
-    agent_delay_ms: u64,
-    ha_delay_ms: u64,
-    unauthorized_delay_ms: u64,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct DatastoreEntry {
-    name: String,
-    #[serde(rename = "type")]
-    kind: String,
-    content: Option<Vec<String>>,
-    shared: Option<bool>,
-    #[serde(default)]
-    nodes: Vec<String>,
-}
-
-impl ConfigFile {
-    fn into_config(self) -> Config {
-        let default = Config::default();
-        let mut config = Config {
-            nodes: self.nodes.unwrap_or(default.nodes),
-            pools: self.pools,
-            storage_contention: self.storage_contention.unwrap_or(default.storage_contention),
-            ticket_lifetime: self
-                .ticket_lifetime_ms
-                .map_or(default.ticket_lifetime, Duration::from_millis),
-            statistics_delay: Duration::from_millis(self.statistics_delay_ms),
-            agent_delay: Duration::from_millis(self.agent_delay_ms),
-            ha_delay: Duration::from_millis(self.ha_delay_ms),
-            unauthorized_delay: Duration::from_millis(self.unauthorized_delay_ms),
-            ..default
-        };
-        if let Some(bridges) = self.bridges {
-            config = config.bridges(bridges);
-        }
-        for (node, bridges) in self.node_bridges {
-            config.bridges.extend(bridges.into_iter().map(|bridge| (bridge, Some(node.clone()))));
-        }
-        if let Some(entries) = self.datastores {
-            config = config.datastores(entries.into_iter().map(DatastoreEntry::into_datastore));
-        }
-        config
-    }
-}
-
-impl DatastoreEntry {
-    fn into_datastore(self) -> Datastore {
-        let usual = Datastore::new(self.name, self.kind);
-        Datastore {
-            content: self.content.unwrap_or(usual.content),
-            shared: self.shared.unwrap_or(usual.shared),
-            nodes: self.nodes,
-            ..usual
-        }
+impl Mapping {
+    pub fn is_on(&self, node: &str) -> bool {
+        self.nodes.iter().any(|name| name == node)
     }
 }
