@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use iac_core::backend::{
-    Batch, Intent, Job, Limit, Operation, Reading, Recovery, Resource, Review, Verb, Work,
+    Batch, Host, Intent, Job, Limit, Operation, Reading, Recovery, Resource, Review, Verb, Work,
     async_trait,
 };
 use iac_core::{Context, Error, Result};
@@ -46,6 +46,10 @@ impl Resource for VappVm {
         }
         let networks = networks(tenant, home, planned.vapp_name.known());
         check::check(&planned.settings(), review, tenant, networks).await
+    }
+
+    fn hosts(&self) -> Vec<Host> {
+        vec![self.settings().host().variable("vcd_vapp", &*self.vapp_name)]
     }
 
     fn timeout(&self, _: Verb) -> Duration {

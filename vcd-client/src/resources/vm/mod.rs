@@ -6,6 +6,7 @@ mod batch;
 mod check;
 mod converge;
 mod effects;
+mod host;
 mod in_vapp;
 mod member;
 mod narrow;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Verb, async_trait,
+    Host, Intent, Operation, Reading, Recovery, Resource, Review, Verb, async_trait,
 };
 use iac_core::{Context, Result};
 
@@ -28,6 +28,10 @@ impl Resource for Vm {
     async fn check(planned: &VmPlan, review: &mut Review<'_, Self>, tenant: &Tenant) -> Result<()> {
         check::check(planned, review, tenant, async { tenant.planned_networks().await.map(Some) })
             .await
+    }
+
+    fn hosts(&self) -> Vec<Host> {
+        vec![self.host()]
     }
 
     fn timeout(&self, _: Verb) -> Duration {

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub use declare::{Deployable, Foreseen};
 use iac_core::backend::{
-    Batch, Intent, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Batch, Host, Intent, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
 };
 use iac_core::{Result, Secret};
 pub(crate) use observe::{in_order, readable_inputs};
@@ -208,6 +208,10 @@ impl Resource for Deployment {
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         recover::recover(self, api, intent).await
+    }
+
+    fn hosts(&self) -> Vec<Host> {
+        results::hosts(self)
     }
 
     fn timeout(&self, _: Verb) -> Duration {

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 use iac_core::Value;
+use iac_core::backend::Host;
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-use super::DeploymentRef;
+use super::{Deployment, DeploymentRef};
 use crate::{DeploymentResource, data};
 
 /// One virtual machine of a deployment.
@@ -23,14 +24,41 @@ pub struct DeployedMachine {
     pub address: Option<IpAddr>,
 }
 
+fn present_machines(resources: &[DeploymentResource]) -> impl Iterator<Item = &DeploymentResource> {
+    resources.iter().filter(|one| one.is_machine() && !one.is_missing())
+}
+
+/// A resource's tags, spelled as vRA's filters spell them: `key:value`.
+pub(super) fn tags(resource: &DeploymentResource) -> impl Iterator<Item = String> {
+    let tags = resource.properties.get("tags").and_then(Json::as_array).into_iter().flatten();
+    tags.filter_map(|tag| {
+        let key = tag["key"].as_str()?;
+        Some(match tag["value"].as_str().unwrap_or_default() {
+            "" => key.to_owned(),
+            value => format!("{key}:{value}"),
+        })
+    })
+}
+
+pub(super) fn hosts(deployment: &Deployment) -> Vec<Host> {
+    let host = |one: &DeploymentResource| {
+        Host::new(one.resource_name().unwrap_or(&one.name))
+            .address(one.address())
+            .tags(tags(one))
+            .variable("vra_deployment", &*deployment.name)
+            .variable("vra_deployment_id", deployment.id.as_str())
+            .variable("vra_resource", &*one.name)
+    };
+    present_machines(&deployment.resources).map(host).collect()
+}
+
 fn machines(resources: &[DeploymentResource]) -> Vec<DeployedMachine> {
-    let present = resources.iter().filter(|one| one.is_machine() && !one.is_missing());
     let machine = |one: &DeploymentResource| DeployedMachine {
         name: one.resource_name().unwrap_or(&one.name).to_owned(),
         resource: one.name.clone(),
         address: one.address(),
     };
-    present.map(machine).collect()
+    present_machines(resources).map(machine).collect()
 }
 
 fn addresses(resources: &[DeploymentResource]) -> IndexMap<String, IpAddr> {
