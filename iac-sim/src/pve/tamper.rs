@@ -133,7 +133,7 @@ impl Cluster {
     pub fn set_ha_managed(&self, vmid: u32, managed: bool) -> Result<(), Error> {
         self.change_vm(vmid, |state, _| {
             if managed {
-                state.ha.managed.entry(vmid).or_default();
+                state.manage_as_it_is(vmid);
             } else {
                 state.ha.release(vmid);
             }

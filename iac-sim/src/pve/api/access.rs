@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::cluster::CLUSTER_NAME;
 use super::route::{Call, Reply, Route, data, route};
 use crate::pve::model::State;
-use crate::pve::model::access::{Access, PRIVILEGES, Purpose, ROOT, TOKEN_ID, USER};
+use crate::pve::model::access::{Access, PRIVILEGES, Purpose};
+use crate::pve::site::access::directory::split_token_id;
 use crate::pve::wire::error::{ApiError, Result};
 use crate::pve::wire::form::{is_upload, unescape};
 use crate::pve::wire::schema::Kind::Text;
@@ -34,7 +35,8 @@ pub const ROUTES: &[Route] = &[
     ),
 ];
 
-pub fn authenticate(state: &State, request: &Request) -> Result<String> {
+pub fn authenticate(state: &mut State, request: &Request) -> Result<String> {
+    state.note_pool_members();
     let refuse = |why| ApiError::transport(401, why);
     let mut cookies = request.header("cookie").unwrap_or_default().split(';');
     let Some(ticket) = cookies.find_map(|cookie| cookie.trim().strip_prefix("PVEAuthCookie="))
@@ -44,8 +46,10 @@ pub fn authenticate(state: &State, request: &Request) -> Result<String> {
             .strip_prefix("PVEAPIToken")
             .and_then(|rest| rest.strip_prefix(['=', ' ']))
         {
-            Some(token) if unescape(token) == state.access.token => Ok(TOKEN_ID.into()),
-            Some(_) => Err(refuse("Authentication failed!")),
+            Some(token) => match state.access.directory.accept_token(&unescape(token)) {
+                Some(id) => Ok(id.into()),
+                None => Err(refuse("Authentication failed!")),
+            },
             None => Err(refuse("No ticket")),
         };
     };
@@ -91,7 +95,7 @@ fn earned_ticket(access: &Access, user: &str, call: &Call) -> Option<Purpose> {
     if access.holder(password, Purpose::Login) == Some(user) {
         return Some(Purpose::Login);
     }
-    if ![ROOT, USER].contains(&user) || password != access.password {
+    if !access.directory.accepts_password(user, password) {
         return None;
     }
     match (access.totp.as_deref(), call.params.get("otp")) {
@@ -103,18 +107,24 @@ fn earned_ticket(access: &Access, user: &str, call: &Call) -> Option<Purpose> {
 
 fn permissions(call: &Call, state: &mut State) -> Result<Reply> {
     let user = call.params.get("userid").unwrap_or(&call.user);
-    let usual = ["/", "/access", "/nodes", "/pool", "/sdn", "/storage", "/vms"];
+    let (access, directory) = (&state.access, &state.access.directory);
+    if user != call.user && split_token_id(user).is_none_or(|(owner, _)| owner != call.user) {
+        access.require(&call.user, "/access", &["Sys.Audit"])?;
+    }
+    let usual = ["/", "/access", "/access/groups", "/nodes", "/pool", "/sdn", "/storage", "/vms"];
+    let named = directory.acl.keys().chain(directory.pools.keys());
+    let named = named.chain(access.denied.iter().map(|(path, _)| path));
     let paths: Vec<_> = match call.params.get("path") {
         Some(path) => vec![path],
-        None => usual
-            .into_iter()
-            .chain(state.access.denied.iter().map(|(path, _)| path.as_str()))
-            .collect(),
+        None => usual.into_iter().chain(named.map(String::as_str)).collect(),
     };
     let held_on = |path| {
         let held =
-            PRIVILEGES.split(' ').filter(|privilege| state.access.allows(user, path, &[privilege]));
-        Value::from_iter(held.map(|privilege| (privilege, 1)))
+            |name: &str| Some((name.into(), u8::from(access.held(user, path, name)?).into()));
+        Map::from_iter(PRIVILEGES.split(' ').filter_map(held))
     };
-    data(Map::from_iter(paths.into_iter().map(|path| (path.to_owned(), held_on(path)))))
+    let held = paths.into_iter().map(|path| (path, held_on(path)));
+    data(Value::from_iter(
+        held.filter(|(_, it)| call.params.get("path").is_some() || !it.is_empty()),
+    ))
 }

@@ -2,12 +2,11 @@
 
 mod access;
 mod agent;
-mod cluster;
+pub(super) mod cluster;
 mod download;
 mod ha;
 mod mappings;
-mod nodes;
-mod pools;
+pub(super) mod nodes;
 pub(super) mod route;
 mod storage;
 mod tasks;
@@ -41,13 +40,11 @@ const ROUTES: &[&[Route]] = &[
     vm_disks::ROUTES,
     agent::ROUTES,
     cluster::ROUTES,
-    ha::ROUTES,
     nodes::ROUTES,
     storage::ROUTES,
     download::ROUTES,
     upload::ROUTES,
     mappings::ROUTES,
-    pools::ROUTES,
     access::ROUTES,
 ];
 
@@ -100,6 +97,7 @@ async fn answer(world: &Arc<World>, request: &Request, faults: TaskFaults) -> Re
     let (data, total) = match reply {
         Reply::Data(data) => (data, None),
         Reply::Page(items, total) => (items.into(), Some(total)),
+        Reply::WithChanges(data, changes) => return Ok(json!({"data": data, "changes": changes})),
         Reply::Later(data) => (data.await?, None),
         Reply::Job(job) => {
             job(Worker::for_request(Arc::clone(world), call.node())).await?;
@@ -128,7 +126,7 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
     let user = if segments == ["access", "ticket"] {
         String::new()
     } else {
-        access::authenticate(&state, request)?
+        access::authenticate(&mut state, request)?
     };
     let mut raw = form::parameters(request)?;
 
@@ -160,8 +158,10 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
     check_reachable(&state, &raw, &segments)?;
     let params = validate(route.fields, raw)?;
     check_root_only(&user, &params)?;
-    let changes_cluster =
-        request.method != "GET" && (segments.contains(&"qemu") || segments.contains(&"pools"));
+    let in_shared_files = ["qemu", "lxc", "pools", "cluster", "firewall", "access"];
+    let changes_cluster = request.method != "GET"
+        && segments != ["access", "ticket"]
+        && segments.iter().any(|segment| in_shared_files.contains(segment));
     if changes_cluster && !state.has_quorum() {
         fail!("cluster not ready - no quorum?");
     }

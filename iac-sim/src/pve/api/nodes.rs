@@ -1,4 +1,4 @@
-//! The nodes, their network interfaces and their certificates.
+//! The nodes and their certificates.
 
 use serde_json::{Value, json};
 
@@ -6,21 +6,11 @@ use super::cluster::version;
 use super::route::{Call, NODE, Reply, Route, data, list, merged, route};
 use crate::pve::model::{NODE_CPUS, Node, State};
 use crate::pve::wire::error::Result;
-use crate::pve::wire::schema::Kind::OneOf;
-use crate::pve::wire::schema::{Field, optional};
-
-const INTERFACE_TYPE: Field = optional(
-    "type",
-    OneOf(
-        "bridge bond eth alias vlan fabric OVSBridge OVSBond OVSPort OVSIntPort vnet any_bridge any_local_bridge include_sdn",
-    ),
-);
 
 pub const ROUTES: &[Route] = &[
     route("GET", "/nodes", &[], nodes),
     route("GET", "/nodes/{node}/version", &[NODE], version),
     route("GET", "/nodes/{node}/status", &[NODE], status).needs("/nodes/{node}", &["Sys.Audit"]),
-    route("GET", "/nodes/{node}/network", &[NODE, &[INTERFACE_TYPE]], network),
     route("GET", "/nodes/{node}/certificates/info", &[NODE], certificates),
     route("GET", "/nodes/{node}/lxc", &[NODE], |_, _| list([])),
 ];
@@ -58,41 +48,6 @@ pub fn summary(call: &Call, state: &State, node: &Node) -> Value {
 fn nodes(call: &Call, state: &mut State) -> Result<Reply> {
     let fingerprint = json!({"ssl_fingerprint": call.world.identity.server.fingerprint});
     list(state.nodes.iter().map(|node| merged(summary(call, state, node), fingerprint.clone())))
-}
-
-fn network(call: &Call, state: &mut State) -> Result<Reply> {
-    let address =
-        address(state.nodes.iter().position(|node| node.name == call.node()).unwrap_or(0));
-    let interface = |name: &str, kind: &str, priority: usize| {
-        json!({
-            "iface": name, "type": kind, "priority": priority, "active": 1,
-            "families": ["inet"], "method": "manual", "method6": "manual",
-        })
-    };
-    let mut interfaces = vec![merged(interface("eno1", "eth", 3), json!({"exists": 1}))];
-    for (index, name) in state.node(call.node())?.bridges.iter().enumerate() {
-        let mut bridge =
-            json!({"autostart": 1, "bridge_ports": "", "bridge_stp": "off", "bridge_fd": "0"});
-        if index == 0 {
-            let uplink = json!({
-                "bridge_ports": "eno1", "method": "static", "address": address, "netmask": "24",
-                "cidr": format!("{address}/24"), "gateway": "192.0.2.1",
-            });
-            bridge = merged(bridge, uplink);
-        }
-        if state.access.allows(
-            &call.user,
-            &format!("/sdn/zones/localnetwork/{name}"),
-            &["SDN.Audit", "SDN.Use"],
-        ) {
-            interfaces.push(merged(interface(name, "bridge", index + 4), bridge));
-        }
-    }
-    list(interfaces.into_iter().filter(|interface| match call.params.get("type") {
-        None | Some("include_sdn") => true,
-        Some("any_bridge" | "any_local_bridge") => interface["type"] == "bridge",
-        Some(kind) => interface["type"] == kind,
-    }))
 }
 
 fn status(call: &Call, state: &mut State) -> Result<Reply> {

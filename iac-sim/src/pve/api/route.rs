@@ -52,9 +52,9 @@ impl Route {
         for wanted in self.path.split('/').skip(1) {
             let (segment, after) = rest.split_first()?;
             match wanted.strip_prefix('{').and_then(|name| name.strip_suffix('}')) {
-                // A volume's id takes the rest of the path, slashes and all.
-                Some("volume") => {
-                    captured.push(("volume", rest.join("/")));
+                // These take the rest of the path, slashes and all.
+                Some(name @ ("volume" | "cidr")) => {
+                    captured.push((name, rest.join("/")));
                     return Some(captured);
                 }
                 Some(name) => captured.push((name, (*segment).to_owned())),
@@ -107,6 +107,8 @@ pub enum Reply {
     Data(Value),
     /// Some items of a list, and how many it has in all.
     Page(Vec<Value>, usize),
+    /// Data, and a diff of what is staged but not applied.
+    WithChanges(Value, String),
     /// Data that has to be waited for.
     Later(Later<Value>),
     /// Work done within the request, which then answers null.

@@ -230,7 +230,7 @@ async fn run_migration(order: &Migration, storages: Vec<String>, worker: &Worker
 fn destroy(call: &Call, state: &mut State) -> Result<Reply> {
     let (call, vmid) = (call.clone(), call.vmid());
     state.guests.on(call.node(), vmid)?;
-    if state.ha.manages(vmid) && !call.params.flag("purge") {
+    if state.ha.is_configured(vmid) && !call.params.flag("purge") {
         fail!("unable to remove VM {vmid} - used in HA resources and purge parameter not set.");
     }
     state.check_destroy(call.node(), vmid)?;
@@ -242,6 +242,11 @@ fn destroy(call: &Call, state: &mut State) -> Result<Reply> {
             worker.state().guests.on(node, vmid)?.check_unlocked()?;
         }
         worker.work().await?;
-        worker.state().destroy(node, vmid, call.params.flag("destroy-unreferenced-disks"))
+        let mut state = worker.state();
+        state.destroy(node, vmid, call.params.flag("destroy-unreferenced-disks"))?;
+        if call.params.flag("purge") {
+            state.site.purge_guest(vmid);
+        }
+        Ok(())
     })
 }

@@ -5,11 +5,12 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::{new_uuid, unix_time};
+use crate::pve::site::access::directory::Directory;
 use crate::pve::wire::error::{ApiError, Result};
 
 pub const ROOT: &str = "root@pam";
 pub const USER: &str = "iac@pve";
-pub const TOKEN_ID: &str = "iac@pve!sim";
+const TOKEN_NAME: &str = "sim";
 
 pub const PRIVILEGES: &str = "Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate \
     Datastore.Audit Group.Allocate Mapping.Audit Mapping.Modify Mapping.Use Permissions.Modify \
@@ -36,11 +37,13 @@ struct Grant {
 }
 
 pub struct Access {
+    /// These two are the credentials that the cluster starts with.
     pub password: String,
     pub token: String,
+    pub directory: Directory,
     /// The one-time password that logins need, if they need one.
     pub totp: Option<String>,
-    /// Paths and privileges. Every privilege that is not here is held.
+    /// Paths and privileges. These are withheld whatever the access control list says.
     pub denied: BTreeSet<(String, String)>,
     grants: HashMap<String, Grant>,
     lifetime: Duration,
@@ -48,9 +51,11 @@ pub struct Access {
 
 impl Access {
     pub fn new(lifetime: Duration) -> Self {
+        let (password, secret) = (new_uuid(), new_uuid());
         Self {
-            password: new_uuid(),
-            token: format!("{TOKEN_ID}={}", new_uuid()),
+            directory: Directory::new(&password, TOKEN_NAME, &secret),
+            password,
+            token: format!("{USER}!{TOKEN_NAME}={secret}"),
             totp: None,
             denied: BTreeSet::new(),
             grants: HashMap::new(),
@@ -77,6 +82,7 @@ impl Access {
     /// The user to whom this was issued for that purpose, if it is still valid.
     pub fn holder(&self, text: &str, purpose: Purpose) -> Option<&str> {
         let grant = self.grants.get(text)?;
+        self.directory.active(&grant.user)?;
         (grant.purpose == purpose && grant.issued.elapsed() < self.lifetime).then_some(&grant.user)
     }
 
@@ -84,14 +90,18 @@ impl Access {
         self.grants.clear();
     }
 
-    pub fn allows(&self, user: &str, path: &str, any_of: &[&str]) -> bool {
+    /// Whether a privilege propagates below the path, or `None` if it is not held there.
+    pub fn held(&self, user: &str, path: &str, privilege: &str) -> Option<bool> {
         let covers = |denied: &str| {
             let below = path.strip_prefix(denied.trim_end_matches('/'));
             below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        let is_denied =
-            |privilege| self.denied.iter().any(|(at, name)| name == privilege && covers(at));
-        user == ROOT || !any_of.iter().copied().all(is_denied)
+        let is_denied = self.denied.iter().any(|(at, name)| name == privilege && covers(at));
+        self.directory.privilege(user, path, privilege).filter(|_| user == ROOT || !is_denied)
+    }
+
+    pub fn allows(&self, user: &str, path: &str, any_of: &[&str]) -> bool {
+        any_of.iter().any(|privilege| self.held(user, path, privilege).is_some())
     }
 
     pub fn require(&self, user: &str, path: &str, any_of: &[&str]) -> Result<()> {
@@ -102,7 +112,7 @@ impl Access {
     }
 
     pub fn sees_vm(&self, user: &str, vmid: u32) -> bool {
-        self.denied.is_empty() || self.allows(user, &format!("/vms/{vmid}"), &["VM.Audit"])
+        self.allows(user, &format!("/vms/{vmid}"), &["VM.Audit"])
     }
 
     pub fn sees_storage(&self, user: &str, storage: &str) -> bool {

@@ -134,6 +134,7 @@ impl State {
         }
         clone.pool = order.pool.clone();
         clone.node = order.target.as_ref().unwrap_or(node).clone();
+        self.site.copy_guest(order.source, *new_id);
         Ok(())
     }
 

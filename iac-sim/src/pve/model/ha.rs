@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::State;
 use super::migrate::Migration;
+use crate::pve::site::record::Record;
 use crate::pve::wire::error::Result;
 
 #[derive(Debug)]
@@ -15,39 +16,87 @@ pub enum HaRequest {
 }
 
 #[derive(Debug, Default)]
+pub struct Service {
+    /// Its section of `resources.cfg`.
+    pub options: Record,
+    start_failed: bool,
+}
+
+#[derive(Debug, Default)]
 pub struct Ha {
-    /// The managed VMs, and whether the last attempt to start each failed.
-    pub managed: BTreeMap<u32, bool>,
+    pub services: BTreeMap<u32, Service>,
     requests: VecDeque<(Instant, u32, HaRequest)>,
 }
 
 impl Ha {
-    pub fn manages(&self, vmid: u32) -> bool {
-        self.managed.contains_key(&vmid)
+    pub fn is_configured(&self, vmid: u32) -> bool {
+        self.services.contains_key(&vmid)
     }
 
+    pub fn manages(&self, vmid: u32) -> bool {
+        self.services.get(&vmid).is_some_and(|it| it.options.text("state") != "ignored")
+    }
+
+    /// Starting and stopping also change the configured state.
     pub fn request(&mut self, vmid: u32, request: HaRequest) {
+        if let Some(Service { options, .. }) = self.services.get_mut(&vmid) {
+            match request {
+                HaRequest::Start => options.set("state", "started"),
+                HaRequest::Stop => options.set("state", "stopped"),
+                HaRequest::Migrate(_) => {}
+            }
+        }
         self.requests.push_back((Instant::now(), vmid, request));
     }
 
+    /// Adds or changes a resource, and has the manager bring the guest to its state.
+    pub fn configure(&mut self, vmid: u32, options: Record) {
+        let request = match options.text("state") {
+            "ignored" => None,
+            "stopped" | "disabled" => Some(HaRequest::Stop),
+            _ => Some(HaRequest::Start),
+        };
+        if request.is_none() {
+            self.release(vmid);
+        }
+        self.requests.extend(request.map(|request| (Instant::now(), vmid, request)));
+        self.services.insert(vmid, Service { options, start_failed: false });
+    }
+
     pub fn release(&mut self, vmid: u32) {
-        self.managed.remove(&vmid);
+        self.services.remove(&vmid);
         self.requests.retain(|(_, other, _)| *other != vmid);
     }
 }
 
 impl State {
+    /// Such as `vm:100`.
+    pub fn ha_sid(&self, vmid: u32) -> String {
+        let is_container = self.guests.find(vmid).is_some_and(|guest| guest.is_container);
+        format!("{}:{vmid}", if is_container { "ct" } else { "vm" })
+    }
+
+    /// Puts a guest under HA with the power state that it has.
+    pub fn manage_as_it_is(&mut self, vmid: u32) {
+        let running = self.guests.find(vmid).is_some_and(|guest| guest.is_running());
+        let options = Record::from_iter([("state", if running { "started" } else { "stopped" })]);
+        self.ha.services.entry(vmid).or_insert(Service { options, start_failed: false });
+    }
+
     /// `None` for a VM that is not managed.
     pub fn ha_state(&self, vmid: u32) -> Option<&'static str> {
-        let failed = *self.ha.managed.get(&vmid)?;
+        let service = self.ha.services.get(&vmid)?;
+        let wanted = service.options.text("state");
         let next = self.ha.requests.iter().find(|(_, other, _)| *other == vmid);
         Some(match (next.map(|(.., request)| request), self.guests.find(vmid)?.is_running()) {
+            _ if wanted == "ignored" => "ignored",
             // Already while the VM is still off.
             (Some(HaRequest::Start), _) | (None, true) => "started",
             (Some(HaRequest::Stop), _) => "request_stop",
             (Some(HaRequest::Migrate(_)), true) => "migrate",
             (Some(HaRequest::Migrate(_)), false) => "relocate",
-            (None, false) if failed => "error",
+            (None, false) if service.start_failed => "error",
+            (None, false) if wanted == "disabled" => "disabled",
             (None, false) => "stopped",
         })
     }
@@ -59,8 +108,8 @@ impl State {
         {
             // The task that asked has ended well, so nobody is told of a failure.
             let failed = self.carry_out(vmid, &request).is_err();
-            if let Some(start_failed) = self.ha.managed.get_mut(&vmid) {
-                *start_failed = failed && matches!(request, HaRequest::Start);
+            if let Some(service) = self.ha.services.get_mut(&vmid) {
+                service.start_failed = failed && matches!(request, HaRequest::Start);
             }
         }
     }

@@ -47,7 +47,7 @@ impl State {
             self.storage.free(&guest.node, &drive.file);
         }
         self.guests.remove(vmid);
-        self.ha.release(vmid);
+        self.forget_guest(vmid);
     }
 
     pub fn check_template(&self, node: &str, vmid: u32) -> Result<()> {

@@ -51,6 +51,7 @@ pub struct State {
     pub storage: storage::Storage,
     pub pools: BTreeMap<String, Pool>,
     pub access: access::Access,
+    pub(super) site: super::site::Site,
     pub remotes: HashMap<String, remote::Remote>,
     /// These two are by VMID, so that they can be set before the VM exists.
     pub lacking_agent: BTreeSet<u32>,
@@ -74,6 +75,7 @@ impl State {
             storage: storage::Storage::new(&config.datastores),
             pools: config.pools.iter().map(|name| (name.clone(), Pool::default())).collect(),
             access: access::Access::new(config.ticket_lifetime),
+            site: super::site::Site::new(config),
             remotes: HashMap::new(),
             lacking_agent: BTreeSet::new(),
             ignoring_shutdown: BTreeSet::new(),
@@ -97,7 +99,9 @@ impl State {
 
     /// Fails as a VM does whose NIC names a bridge that the node lacks.
     fn check_bridge(&self, node: &str, nic: &str) -> Result<()> {
-        match options::properties("net0", nic).get("bridge") {
+        let keys = options::properties("net0", nic);
+        self.site.check_vnet(node, &keys)?;
+        match keys.get("bridge") {
             Some(bridge) if !self.node(node)?.bridges.iter().any(|name| name == bridge) => {
                 fail!("bridge '{bridge}' does not exist")
             }

@@ -129,7 +129,8 @@ impl State {
         let keys = options::properties("net0", nic);
         let Some(bridge) = keys.get("bridge") else { return Ok(()) };
         let vlan = keys.get("tag").map(|tag| format!("/{tag}")).unwrap_or_default();
-        self.access.require(user, &format!("/sdn/zones/localnetwork/{bridge}{vlan}"), &["SDN.Use"])
+        let zone = self.site.zone_of(bridge);
+        self.access.require(user, &format!("/sdn/zones/{zone}/{bridge}{vlan}"), &["SDN.Use"])
     }
 
     fn accept_drive(&self, user: &str, slot: &str, value: &str) -> Result<String> {

@@ -10,8 +10,15 @@ use super::error::{ApiError, Result};
 use crate::server::{Request, multipart};
 
 const LARGEST_BODY: usize = 512 * 1024;
-const SECRETS: [&str; 6] =
-    ["password", "cipassword", "otp", "tfa-challenge", "ticket", "CSRFPreventionToken"];
+const SECRETS: [&str; 7] = [
+    "password",
+    "confirmation-password",
+    "cipassword",
+    "otp",
+    "tfa-challenge",
+    "ticket",
+    "CSRFPreventionToken",
+];
 const MASK: &str = "**********";
 
 /// Parameters before validation.
@@ -115,7 +122,7 @@ pub fn unescape(text: &str) -> String {
 
 /// Masks credentials in a form or in JSON, and leaves everything else as it was sent.
 pub fn redact(text: &str) -> String {
-    if !SECRETS.iter().any(|name| text.contains(name)) {
+    if !SECRETS.iter().chain(&["full-tokenid"]).any(|name| text.contains(name)) {
         return text.to_owned();
     }
     if text.trim_start().starts_with('{') {
@@ -139,8 +146,9 @@ pub fn redact(text: &str) -> String {
 }
 
 fn redact_json(json: &mut Value) {
+    let is_new_token = json.get("full-tokenid").is_some();
     for (key, value) in json.as_object_mut().into_iter().flatten() {
-        if SECRETS.contains(&key.as_str()) {
+        if SECRETS.contains(&key.as_str()) || (is_new_token && key == "value") {
             *value = MASK.into();
         } else {
             redact_json(value);

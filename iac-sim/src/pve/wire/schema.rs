@@ -51,6 +51,8 @@ pub enum Kind {
     /// A test and its complaint, in which `{}` stands for the value.
     Format(fn(&str) -> bool, &'static str),
     List(&'static Kind),
+    /// Unlike a list's, its items may hold separators. They are kept with NULs between them.
+    Array(&'static Kind),
     Properties(Fields),
 }
 
@@ -95,6 +97,7 @@ impl Kind {
                 Err(format!("invalid format - {}\n", complaint.replace("{}", text)))
             }
             Self::List(item) => split_list(text).try_for_each(|text| item.check(name, text)),
+            Self::Array(item) => text.split('\0').try_for_each(|text| item.check(name, text)),
             Self::Properties(fields) => {
                 let parsed = Properties::parse(fields, text)
                     .map_err(|why| format!("invalid format - {why}\n"))?;
@@ -250,6 +253,10 @@ pub fn validate(fields: Fields, raw: RawParams) -> Result<Params> {
             (Value::Bool(on), Some(Kind::Bool)) => u8::from(on).to_string(),
             (Value::Array(items), Some(Kind::List(_))) => {
                 items.iter().map(plain_text).collect::<Vec<_>>().join(",")
+            }
+            (Value::Array(items), Some(Kind::Array(_))) if items.is_empty() => continue,
+            (Value::Array(items), Some(Kind::Array(_))) => {
+                items.iter().map(plain_text).collect::<Vec<_>>().join("\0")
             }
             (value @ (Value::Bool(_) | Value::Array(_) | Value::Object(_)), Some(kind)) => {
                 let got = match value {

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::cluster::{guest_entry, storage_entry};
-use super::route::{Call, Reply, Route, data, list, route, without_nulls};
+use super::access::acl::check_may_share;
+use crate::pve::api::cluster::{guest_entry, storage_entry};
+use crate::pve::api::route::{Call, Reply, Route, data, list, route, without_nulls};
 use crate::pve::model::{Pool, State};
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::formats::{POOL, STORAGE, VMID};
@@ -65,9 +66,6 @@ fn details(call: &Call, state: &State) -> Result<Value> {
 
 fn create(call: &Call, state: &mut State) -> Result<Reply> {
     let id = call.params.text("poolid");
-    if !id.starts_with(|c: char| c.is_ascii_alphabetic()) {
-        return Err(ApiError::parameter("poolid", "pool name must start with a letter"));
-    }
     if state.pools.contains_key(id) {
         fail!("create pool failed: pool '{id}' already exists");
     }
@@ -75,6 +73,9 @@ fn create(call: &Call, state: &mut State) -> Result<Reply> {
         id.rsplit_once('/').filter(|(parent, _)| !state.pools.contains_key(*parent))
     {
         fail!("create pool failed: parent '{parent}' of pool '{id}' does not exist");
+    }
+    if !id.rsplit('/').next().unwrap_or(id).starts_with(|c: char| c.is_ascii_alphabetic()) {
+        fail!("create pool failed: pool name must start with a letter");
     }
     let comment = call.owned("comment").filter(|comment| !comment.is_empty());
     state.pools.insert(id.into(), Pool { comment, ..Pool::default() });
@@ -106,6 +107,7 @@ fn check_update(call: &Call, state: &State, vmids: &[u32]) -> Result<()> {
     let (id, remove) = (call.params.text("poolid"), call.params.flag("delete"));
     let pool = state.pools.get(id).ok_or_else(|| missing(id))?;
     for &vmid in vmids {
+        check_may_share(call, state, &format!("/vms/{vmid}"))?;
         let Some(guest) = state.guests.find(vmid) else { fail!("no such VMID '{vmid}'") };
         match guest.pool.as_deref() {
             current if remove && current != Some(id) => fail!("VM {vmid} is not a pool member"),
@@ -114,11 +116,14 @@ fn check_update(call: &Call, state: &State, vmids: &[u32]) -> Result<()> {
             Some(other) if !call.params.flag("allow-move") => {
                 fail!("VM {vmid} belongs already to pool '{other}' and 'allow-move' is not set");
             }
-            _ => {}
+            Some(other) => {
+                state.access.require(&call.user, &format!("/pool/{other}"), &["Pool.Allocate"])?;
+            }
+            None => {}
         }
     }
     for storage in call.params.list("storage") {
-        state.storage.datastore(storage)?;
+        check_may_share(call, state, &format!("/storage/{storage}"))?;
         match (remove, pool.storages.contains(storage)) {
             (true, false) => fail!("Storage '{storage}' is not a pool member"),
             (false, true) => fail!("Storage '{storage}' is already a pool member"),
@@ -131,14 +136,18 @@ fn check_update(call: &Call, state: &State, vmids: &[u32]) -> Result<()> {
 fn delete(call: &Call, state: &mut State) -> Result<Reply> {
     let id = call.params.text("poolid");
     let pool = state.pools.get(id).ok_or_else(|| missing(id).prefixed("delete pool failed: "))?;
-    let mut guests = state.guests.iter().filter(|(_, guest)| guest.pool.as_deref() == Some(id));
     let child = state.pools.keys().find(|other| other.starts_with(&format!("{id}/")));
-    let member = guests.next().map(|(vmid, _)| format!("VM {vmid}"));
-    let member = member.or(pool.storages.first().map(|storage| format!("storage '{storage}'")));
-    if let Some(member) = member.or(child.map(|child| format!("pool '{child}'"))) {
+    let guest = state.guests.iter().find(|(_, guest)| guest.pool.as_deref() == Some(id));
+    let storage = pool.storages.iter().find(|name| state.storage.datastore(name).is_ok());
+    let members = [
+        child.map(|child| format!("pool '{child}'")),
+        guest.map(|(vmid, _)| format!("VM {vmid}")),
+        storage.map(|storage| format!("storage '{storage}'")),
+    ];
+    if let Some(member) = members.into_iter().flatten().next() {
         fail!("delete pool failed: pool '{id}' is not empty (contains {member})");
     }
-    drop(guests);
     state.pools.remove(id);
+    state.access.directory.drop_acls_under(&format!("/pool/{id}"));
     data(Value::Null)
 }

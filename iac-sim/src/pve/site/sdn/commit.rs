@@ -1,0 +1,80 @@
+//! Committing or discarding everyone's staged edits, and the lock that keeps others from making any.
+
+use super::{ALLOCATE, LOCK_TOKEN, Sdn};
+use crate::pve::api::route::{Call, NewTask, Reply, Route, data, route};
+use crate::pve::model::{State, new_uuid};
+use crate::pve::site::record::DONE;
+use crate::pve::wire::error::{Result, fail};
+use crate::pve::wire::schema::{Field, flag};
+use crate::pve::worker::job;
+
+const RELEASE: &[Field] = &[LOCK_TOKEN, flag("release-lock")];
+const LOCK: &str = "/cluster/sdn/lock";
+
+pub const ROUTES: &[Route] = &[
+    route("PUT", "/cluster/sdn", &[RELEASE], commit).needs("/sdn", ALLOCATE),
+    route("POST", "/cluster/sdn/rollback", &[RELEASE], roll_back).needs("/sdn", ALLOCATE),
+    route("POST", LOCK, &[&[flag("allow-pending")]], lock).needs("/sdn", ALLOCATE),
+    route("DELETE", LOCK, &[&[LOCK_TOKEN, flag("force")]], unlock).needs("/sdn", ALLOCATE),
+];
+
+fn lock(call: &Call, state: &mut State) -> Result<Reply> {
+    const FAILURE: &str = "could not acquire lock for SDN config";
+    let sdn = &mut state.site.sdn;
+    sdn.check_lock(call, FAILURE)?;
+    if sdn.is_pending() && !call.params.flag("allow-pending") {
+        fail!("{FAILURE}: configuration has pending changes");
+    }
+    data(sdn.lock.insert(new_uuid()).as_str())
+}
+
+fn unlock(call: &Call, state: &mut State) -> Result<Reply> {
+    if !call.params.flag("force") {
+        state.site.sdn.check_lock(call, "could not release lock")?;
+    }
+    state.site.sdn.lock = None;
+    DONE
+}
+
+/// The schema says that `release-lock` defaults to 1, but the handlers never fill that in.
+fn release_if_asked(call: &Call, sdn: &mut Sdn) {
+    if call.params.flag("release-lock") {
+        sdn.lock = None;
+    }
+}
+
+fn roll_back(call: &Call, state: &mut State) -> Result<Reply> {
+    let sdn = &mut state.site.sdn;
+    sdn.check_lock(call, "could not rollback SDN configuration")?;
+    sdn.staged = sdn.running.clone();
+    release_if_asked(call, sdn);
+    DONE
+}
+
+/// The commit is over before the task starts. The task is an ordinary reload of every node, so it
+/// applies the edits that are staged to their interfaces as well.
+fn commit(call: &Call, state: &mut State) -> Result<Reply> {
+    let sdn = &mut state.site.sdn;
+    sdn.check_lock(call, "could not commit SDN config")?;
+    sdn.running = sdn.staged.clone();
+    sdn.commits += 1;
+    release_if_asked(call, sdn);
+    let job = job(|worker| async move {
+        worker.work().await?;
+        let mut state = worker.state();
+        let nodes = Vec::from_iter(state.nodes.iter().map(|it| (it.name.clone(), it.online)));
+        for (node, online) in nodes {
+            worker.log(format!("{node}: reloading network config"));
+            if online {
+                state.reload_network(&node);
+            } else {
+                worker.log(format!(
+                    "command 'pvesh set /nodes/{node}/network' failed: exit code 255"
+                ));
+            }
+        }
+        Ok(())
+    });
+    let task = NewTask { kind: "reloadnetworkall", id: String::new(), job, patience: None };
+    Ok(Reply::TaskOn(state.answering_node().into(), task))
+}
