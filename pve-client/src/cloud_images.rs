@@ -76,6 +76,8 @@ pub struct Image {
     pub file_name: Option<String>,
     /// [`DownloadFile::checksum`].
     pub checksum: Option<String>,
+    /// [`DownloadFile::checksum_url`].
+    pub checksum_url: Option<String>,
     /// [`DownloadFile::checksum_algorithm`].
     pub checksum_algorithm: Option<ChecksumAlgorithm>,
     /// [`DownloadFile::decompression`]. It may also be called `compression`.
@@ -109,6 +111,7 @@ pub fn declare(scope: &Scope, config: &Config) -> Instances<DownloadFileRef> {
             .content_type(image.content_type)
             .file_name(&image.file_name)
             .checksum(&image.checksum)
+            .checksum_url(&image.checksum_url)
             .checksum_algorithm(image.checksum_algorithm)
             .decompression(image.decompression_algorithm)
             .verify_certificates(image.verify)

@@ -1,7 +1,7 @@
 //! Sending a request, and the one retry loop.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use hyper::ext::ReasonPhrase;
@@ -138,8 +138,14 @@ impl Client {
 
     async fn exchange(&self, request: &Request) -> Result<Response, Error> {
         let Shared { transport, origin, options, has_answered } = &*self.0;
-        let failed = |error| {
-            Error::of_transport(error, &origin.ascii_serialization(), &options.certificate_advice)
+        let unreadable = Arc::new(OnceLock::<String>::new());
+        let failed = |error| match unreadable.get() {
+            // A body that is shorter than its stated length is no request.
+            Some(fault) => Error::new(Fault::Unsendable, fault),
+            None => {
+                let origin = origin.ascii_serialization();
+                Error::of_transport(error, &origin, &options.certificate_advice)
+            }
         };
         let mut builder = transport
             .request(request.method.to_reqwest(), request.url.clone())
@@ -147,7 +153,10 @@ impl Client {
         for header in &request.headers {
             builder = builder.header(&header.name, &header.value);
         }
-        if !request.body.is_empty() {
+        if let Some(body) = &request.stream {
+            let unsendable = |error| Error::new(Fault::Unsendable, format!("{error}"));
+            builder = builder.body(body.open(unreadable.clone()).map_err(unsendable)?);
+        } else if !request.body.is_empty() {
             builder = builder.body(request.body.clone());
         } else if matches!(request.method, Method::Post | Method::Put | Method::Patch) {
             // Some proxies answer 411 without it.

@@ -66,6 +66,9 @@ impl RequestLog {
             "url": url,
             "request": message(&mut sent, &request.body, with_body),
         });
+        if let Some(body) = &request.stream {
+            line["request"]["bytes"] = body.size().into();
+        }
         match outcome {
             Ok(response) => {
                 line["response"] = message(&mut response.headers(), response.body(), with_body);

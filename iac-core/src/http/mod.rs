@@ -33,6 +33,7 @@
 //! a link in a reply can carry credentials elsewhere. The usual proxy variables apply, except to
 //! loopback addresses.
 
+mod body;
 mod client;
 mod environment;
 mod error;
@@ -45,6 +46,7 @@ mod response;
 mod retry;
 mod trust;
 
+pub use body::Body;
 pub use client::Client;
 pub use environment::Environment;
 pub use error::Error;

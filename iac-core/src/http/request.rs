@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use url::{Url, form_urlencoded};
 
-use super::Retry;
+use super::{Body, Retry};
 
 /// An HTTP method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +62,7 @@ pub struct Request {
     pub(super) url: Url,
     pub(super) headers: Vec<Header>,
     pub(super) body: Vec<u8>,
+    pub(super) stream: Option<Body>,
     pub(super) idempotent: bool,
     pub(super) sensitive: bool,
     pub(super) timeout: Option<Duration>,
@@ -76,6 +77,7 @@ impl Request {
             url,
             headers: Vec::new(),
             body: Vec::new(),
+            stream: None,
             idempotent: method.only_reads(),
             sensitive: false,
             timeout: None,
@@ -109,7 +111,13 @@ impl Request {
 
     /// Sends `body`, such as an XML document, as it is.
     pub fn body(mut self, content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        self.body = body.into();
+        (self.body, self.stream) = (body.into(), None);
+        self.header("Content-Type", content_type)
+    }
+
+    /// Sends `body` while reading it. It is never logged, and may need a [timeout](Self::timeout).
+    pub fn stream(mut self, content_type: &str, body: Body) -> Self {
+        (self.body, self.stream) = (Vec::new(), Some(body));
         self.header("Content-Type", content_type)
     }
 

@@ -1,6 +1,8 @@
 //! One API call on the wire: its encoding, and what its reply means for a retry.
 
-use iac_core::http::{self, Method, Request, Response, Retry, Verdict};
+use std::time::Duration;
+
+use iac_core::http::{self, Body, Method, Request, Response, Retry, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
@@ -18,6 +20,8 @@ pub(super) struct Call {
     idempotent: bool,
     sensitive: bool,
     retry: Option<Retry>,
+    /// A body in place of the parameters, with its content type and its timeout.
+    stream: Option<(String, Body, Duration)>,
 }
 
 impl Call {
@@ -29,6 +33,7 @@ impl Call {
             idempotent: method == Method::Get,
             sensitive: false,
             retry: None,
+            stream: None,
         }
     }
 
@@ -54,6 +59,10 @@ impl Call {
 
     pub(super) fn retry(self, retry: Retry) -> Self {
         Self { retry: Some(retry), ..self }
+    }
+
+    pub(super) fn stream(self, content_type: String, body: Body, timeout: Duration) -> Self {
+        Self { stream: Some((content_type, body, timeout)), ..self }
     }
 
     /// The server unescapes a path before it splits it, so no escaping makes a slash safe.
@@ -82,8 +91,11 @@ impl Call {
         let mut request = Request::new(self.method, url)
             .header("Accept", "application/json")
             .idempotent(self.idempotent);
-        request = match self.method {
-            Method::Get | Method::Delete => request.query(self.params.iter()),
+        request = match (&self.stream, self.method) {
+            (Some((kind, body, timeout)), _) => {
+                request.stream(kind, body.clone()).timeout(*timeout)
+            }
+            (_, Method::Get | Method::Delete) => request.query(self.params.iter()),
             _ => request.form(self.params.iter()),
         };
         if self.sensitive {

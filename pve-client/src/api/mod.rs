@@ -54,7 +54,7 @@ pub use error::{Error, Result};
 pub use iac_core::http::{RequestLog, Retry};
 pub use params::{Params, ToParam};
 pub use property_string::PropertyString;
-pub use storage::{Download, Storage, StorageHandle, UrlMetadata, Volume, VolumeInfo};
+pub use storage::{Download, Storage, StorageHandle, Upload, UrlMetadata, Volume, VolumeInfo};
 pub use task::{Task, TaskFilter, TaskStatus};
 pub use upid::Upid;
 pub use vm::{

@@ -16,12 +16,15 @@ pub(crate) struct Facts {
     files: Cache<[String; 3], Vec<Volume>>,
     image_sizes: Cache<(String, VolumeId), u64>,
     guests: Cache<(), BTreeMap<u32, Guest>>,
+    /// The guests that this run has changed since they were listed.
+    changed: Mutex<BTreeSet<u32>>,
     statuses: Cache<String, BTreeMap<u32, VmStatus>>,
     configs: Cache<u32, Params>,
     /// The files that the stack declares, and their nodes where those are known.
     declared_files: Mutex<HashMap<VolumeId, BTreeSet<Option<String>>>>,
     /// The bridges and vnets that the stack declares, with their nodes. `None` is any node.
     declared_bridges: Mutex<BTreeSet<(String, Option<String>)>>,
+    checksum_lists: Cache<String, iac_core::Result<String>>,
     pools: Cache<(), Vec<String>>,
     declared_pools: Mutex<BTreeSet<String>>,
 }
@@ -36,10 +39,12 @@ impl Facts {
             files: Cache::default(),
             image_sizes: Cache::default(),
             guests: Cache::default(),
+            changed: Mutex::default(),
             statuses: Cache::default(),
             configs: Cache::default(),
             declared_files: Mutex::default(),
             declared_bridges: Mutex::default(),
+            checksum_lists: Cache::default(),
             pools: Cache::default(),
             declared_pools: Mutex::default(),
         }
@@ -84,6 +89,25 @@ impl Facts {
     }
 
     pub(crate) async fn guests(&self) -> Result<Arc<BTreeMap<u32, Guest>>> {
+        if !lock(&self.changed).is_empty() {
+            self.forget_guests();
+        }
+        self.listed_guests().await
+    }
+
+    /// One guest. Changes to others do not make this fetch the listing again.
+    pub(crate) async fn guest(&self, vmid: u32) -> Result<Option<Guest>> {
+        if lock(&self.changed).contains(&vmid) {
+            self.forget_guests();
+        }
+        Ok(self.listed_guests().await?.get(&vmid).cloned())
+    }
+
+    pub(crate) fn guest_changed(&self, vmid: u32) {
+        lock(&self.changed).insert(vmid);
+    }
+
+    async fn listed_guests(&self) -> Result<Arc<BTreeMap<u32, Guest>>> {
         let by_id = |guests: Vec<Guest>| guests.into_iter().map(|it| (it.vmid, it)).collect();
         self.guests.get((), async { self.client.guests().await.map(by_id) }).await
     }
@@ -98,6 +122,15 @@ impl Facts {
     pub(crate) async fn config(&self, guest: &Guest) -> Result<Arc<Params>> {
         let vm = self.client.vm(&guest.node, guest.vmid);
         self.configs.get(guest.vmid, async { Ok(vm.config().await?.options) }).await
+    }
+
+    /// The list at `url`, fetched once for all the files in it.
+    pub(crate) async fn checksum_list(
+        &self,
+        url: &str,
+        fetch: impl Future<Output = iac_core::Result<String>>,
+    ) -> iac_core::Result<String> {
+        (*self.checksum_lists.get(url.to_owned(), async { Ok(fetch.await) }).await?).clone()
     }
 
     pub(crate) fn declare_file(&self, volume: VolumeId, node: Option<String>) {
@@ -142,6 +175,7 @@ impl Facts {
     }
 
     pub(crate) fn forget_guests(&self) {
+        lock(&self.changed).clear();
         self.guests.clear();
         self.statuses.clear();
         self.configs.clear();

@@ -3,6 +3,7 @@
 mod allocations;
 mod cache;
 mod facts;
+mod placements;
 pub(crate) mod staging;
 mod vmids;
 
@@ -11,6 +12,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use allocations::{ALLOCATIONS_AT_ONCE, Allocations};
 pub(crate) use facts::Facts;
+pub(crate) use placements::{Booking, Placements, Supply};
 pub(crate) use vmids::Vmids;
 
 use crate::api::Client;
@@ -21,6 +23,7 @@ pub struct Connection {
     pub(crate) facts: Facts,
     pub(crate) vmids: Vmids,
     pub(crate) allocations: Allocations,
+    pub(crate) placements: Placements,
     pub(crate) staging: staging::Staging,
 }
 
@@ -32,6 +35,7 @@ impl Connection {
             facts,
             vmids: Vmids::default(),
             allocations: Allocations::default(),
+            placements: Placements::default(),
             staging: Default::default(),
         }
     }

@@ -37,7 +37,7 @@ impl ChecksumAlgorithm {
 }
 
 /// The algorithm, and the digest in bare lower-case hex.
-pub(super) fn parse(
+pub(crate) fn parse(
     text: &str,
     declared: Option<ChecksumAlgorithm>,
 ) -> Result<(ChecksumAlgorithm, String)> {

@@ -1,8 +1,9 @@
 //! `proxmox_virtual_environment_download_file`.
 
-mod checksum;
-mod name;
+pub(super) mod checksum;
+pub(super) mod name;
 mod review;
+mod sums;
 mod transfer;
 
 use std::time::Duration;
@@ -10,10 +11,12 @@ use std::time::Duration;
 pub use checksum::ChecksumAlgorithm;
 use iac_core::Result;
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry, Verb,
+    async_trait,
 };
 pub use name::{ContentType, Decompression};
 
+use crate::resources::file::stored::{self, Stored};
 use crate::{Connection, Proxmox, VolumeId};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 600;
@@ -39,6 +42,7 @@ pub struct DownloadFile {
     #[iac(replace)]
     pub datastore: String,
     /// Where it comes from. Pass a secret value if the URL holds a password or a signature.
+    /// It may be empty for a file that exists, and whose origin is not known.
     #[iac(create_only, replace, sensitive)]
     pub url: String,
     /// What it is for. By default, what its name's ending suggests.
@@ -52,6 +56,9 @@ pub struct DownloadFile {
     /// Another digest downloads the file again. A first one verifies it where it lies.
     #[iac(write_only)]
     pub checksum: Option<String>,
+    /// The URL of a list such as `SHA256SUMS`, in which each plan looks the checksum up.
+    #[iac(write_only)]
+    pub checksum_url: Option<String>,
     /// The checksum's algorithm. By default, what its prefix or its length says.
     #[iac(write_only)]
     pub checksum_algorithm: Option<ChecksumAlgorithm>,
@@ -88,6 +95,8 @@ pub struct DownloadFile {
 #[async_trait]
 impl Resource for DownloadFile {
     const TYPE_NAME: &'static str = "proxmox_virtual_environment_download_file";
+    const IMPORT_FORMS: &'static [&'static str] = stored::IMPORT_FORMS;
+    const TERRAFORM_ALIASES: &'static [&'static str] = &["proxmox_download_file"];
     type Provider = Proxmox;
 
     fn review(planned: &DownloadFilePlan, review: &mut Review<'_, Self>) {
@@ -118,7 +127,7 @@ impl Resource for DownloadFile {
     }
 
     async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
-        transfer::remove(self, api, op).await
+        self.stored()?.remove(api, op).await
     }
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
@@ -127,5 +136,46 @@ impl Resource for DownloadFile {
 
     fn timeout(&self, _: Verb) -> Duration {
         Duration::from_secs(self.upload_timeout.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into())
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let stored = Stored::parse(id, api).await?;
+        let (content, name) = stored.content_and_name()?;
+        let Some(size) = stored.size(api).await? else { return Ok(None) };
+        Ok(Some(Self {
+            location: stored.location(api).await?,
+            datastore: stored.volume.datastore().to_owned(),
+            url: String::new(),
+            content_type: Some(content),
+            file_name: Some(name),
+            checksum: None,
+            checksum_url: None,
+            checksum_algorithm: None,
+            decompression: None,
+            verify_certificates: None,
+            overwrite: None,
+            overwrite_unmanaged: None,
+            upload_timeout: None,
+            node: stored.node,
+            volume_id: Some(stored.volume),
+            size,
+            downloaded_size: size,
+        }))
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        api: &Connection,
+        reading: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::import(&Stored::id_of(entry)?, api, reading).await
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.stored()?.id()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        stored::discover(api).await
     }
 }

@@ -10,7 +10,7 @@ const LONGEST_NAME: usize = 255;
 
 choice! {
     /// What a file is for. It decides the folder, and the endings that Proxmox accepts.
-    ContentType, "a content type that can be downloaded" {
+    ContentType, "a content type that the API can write" {
         /// A disk image to import: `.qcow2`, `.raw`, `.vmdk` or `.ova`.
         Import = "import",
         /// A CD image: `.iso` or `.img`.
@@ -59,10 +59,14 @@ pub(super) fn parse_url(text: &str) -> Result<Url> {
     })
 }
 
+pub(super) fn in_url(url: &Url) -> String {
+    let last = url.path().rsplit('/').next().unwrap_or_default();
+    percent_decode_str(last).decode_utf8_lossy().into_owned()
+}
+
 /// The last part of the URL's path, as Proxmox would save it.
 pub(super) fn from_url(url: &Url, decompression: Option<Decompression>) -> Result<String> {
-    let last = url.path().rsplit('/').next().unwrap_or_default();
-    let name = as_saved(&percent_decode_str(last).decode_utf8_lossy());
+    let name = as_saved(&in_url(url));
     let unpacked = decompression.and_then(|packing| name.strip_suffix(&format!(".{packing}")));
     match unpacked.unwrap_or(&name) {
         "" => {
@@ -72,12 +76,12 @@ pub(super) fn from_url(url: &Url, decompression: Option<Decompression>) -> Resul
     }
 }
 
-fn as_saved(name: &str) -> String {
+pub(crate) fn as_saved(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c), "_")
 }
 
 /// The content type of a file called `name`, if Proxmox accepts the two together.
-pub(super) fn content_type(name: &str, declared: Option<ContentType>) -> Result<ContentType> {
+pub(crate) fn content_type(name: &str, declared: Option<ContentType>) -> Result<ContentType> {
     let saved = as_saved(name.rsplit(['/', '\\']).next().unwrap_or(name));
     if saved != name {
         return Err(Error::new(format!("Proxmox would not keep the name {name:?}")).with_detail(

@@ -4,7 +4,7 @@ use iac_core::Planned::{self, Known, Unknown, Unset};
 use iac_core::backend::{FromText, Review};
 use iac_core::{Effect, Error, Result};
 
-use super::{ContentType, DownloadFile, DownloadFilePlan, checksum, name};
+use super::{ContentType, DownloadFile, DownloadFilePlan, Stored, checksum, name, sums};
 use crate::resources::site::{require_datastore, require_node};
 use crate::{Connection, VolumeId};
 
@@ -19,7 +19,14 @@ pub(super) fn declaration(planned: &DownloadFilePlan, review: &mut FileReview<'_
 }
 
 fn name_and_content(planned: &DownloadFilePlan, review: &mut FileReview<'_>) {
-    let url = match planned.url.known().map(|url| name::parse_url(url)).transpose() {
+    let is_unneeded = |url: &&String| url.is_empty() && review.prior().is_some();
+    let url = match planned
+        .url
+        .known()
+        .filter(|url| !is_unneeded(url))
+        .map(|url| name::parse_url(url))
+        .transpose()
+    {
         Ok(url) => url,
         Err(error) => return review.error(DownloadFile::URL, error),
     };
@@ -55,7 +62,20 @@ fn name_and_content(planned: &DownloadFilePlan, review: &mut FileReview<'_>) {
 }
 
 fn normalise_checksum(planned: &DownloadFilePlan, review: &mut FileReview<'_>) {
+    if !planned.checksum_url.is_unset() {
+        if !planned.checksum.is_unset() {
+            review.error(
+                DownloadFile::CHECKSUM_URL,
+                "give either a `checksum` or a list to find it in",
+            );
+        } else if let Some(Err(error)) =
+            planned.checksum_url.known().map(|url| name::parse_url(url))
+        {
+            review.error(DownloadFile::CHECKSUM_URL, error);
+        }
+    }
     match (&planned.checksum, planned.checksum_algorithm) {
+        (Unset, _) if !planned.checksum_url.is_unset() => {}
         (Known(text), declared @ (Known(_) | Unset)) => {
             match checksum::parse(text, declared.known().copied()) {
                 Ok((algorithm, hex)) => {
@@ -89,9 +109,11 @@ pub(super) async fn against_cluster(
     if let Known(volume) = &planned.volume_id {
         api.facts.declare_file(volume.clone(), planned.node.known().cloned());
     }
+    look_up_checksum(planned, review, api).await;
     if let Some(prior) = review.prior() {
         let is_replaced = review.changes().iter().any(|change| change.effect() == Effect::Replace);
-        if planned.overwrite != Known(false) && !is_replaced {
+        let has_origin = planned.url != Known(String::new());
+        if planned.overwrite != Known(false) && has_origin && !is_replaced {
             renew_if_stale(planned, prior, review, api).await;
         }
         return Ok(());
@@ -104,42 +126,68 @@ pub(super) async fn against_cluster(
     let (Known(volume), Known(content)) = (&planned.volume_id, planned.content_type) else {
         return Ok(());
     };
-    let datastore = match require_datastore(api, node, volume.datastore(), content.as_str()).await {
-        Ok(datastore) => datastore,
-        Err(error) => {
-            review.error(DownloadFile::DATASTORE, error);
-            return Ok(());
-        }
-    };
-    review.set(DownloadFile::LOCATION, location(node, volume, datastore.shared));
-    let files = api.facts.files(node, &datastore.name, content.as_str()).await?;
-    if files.iter().any(|file| file.id == volume.as_str()) {
-        refuse_or_announce(planned.overwrite_unmanaged, node, volume, review);
+    if let Err(error) = require_datastore(api, node, volume.datastore(), content.as_str()).await {
+        review.error(DownloadFile::DATASTORE, error);
+        return Ok(());
+    }
+    let stored = Stored { node: node.clone(), volume: volume.clone() };
+    review.set(DownloadFile::LOCATION, stored.location(api).await?);
+    if stored.size(api).await?.is_some() {
+        refuse_or_announce(planned.overwrite_unmanaged, &stored, review);
     }
     Ok(())
 }
 
-pub(super) fn location(node: &str, volume: &VolumeId, is_shared: bool) -> String {
-    if is_shared { volume.to_string() } else { format!("{node}/{volume}") }
-}
-
-pub(super) fn name_is_taken(node: &str, volume: &VolumeId) -> Error {
-    Error::new(format!("{node} already has {volume}, which this resource did not download"))
-        .with_detail("Choose another `file_name`, or set `overwrite_unmanaged` to replace it.")
-}
-
-fn refuse_or_announce(
-    overwrite: Planned<bool>,
-    node: &str,
-    volume: &VolumeId,
+async fn look_up_checksum(
+    planned: &DownloadFilePlan,
     review: &mut FileReview<'_>,
+    api: &Connection,
 ) {
+    let (list, url) = match (&planned.checksum_url, &planned.url) {
+        (Unset, _) => return,
+        (Known(list), Known(url)) => (list, url),
+        _ => return review.set_unknown(DownloadFile::CHECKSUM),
+    };
+    let (Ok(list), Ok(url)) = (name::parse_url(list), name::parse_url(url)) else { return };
+    let stored = review.prior().and_then(|it| it.checksum_algorithm.zip(it.checksum.clone()));
+    let is_kept = planned.overwrite == Known(false) && review.prior().is_some();
+    let found = match is_kept {
+        true => Ok(None),
+        false => api.facts.checksum_list(list.as_str(), sums::fetch(list.clone())).await.and_then(
+            |text| {
+                // A list with several algorithms must not seem to change when it gains one.
+                let find = |wanted| sums::find(&text, &name::in_url(&url), wanted);
+                let declared = planned.checksum_algorithm.known().copied();
+                find(declared.or(stored.as_ref().map(|it| it.0)))
+                    .or_else(|_| find(declared))
+                    .map(Some)
+            },
+        ),
+    };
+    let found = found.unwrap_or_else(|error| {
+        if review.prior().is_some() {
+            let reason = error.diagnostics().first().map_or("", |problem| problem.summary());
+            let warning = format!("cannot tell whether the checksum has changed: {reason}");
+            review.warn(DownloadFile::CHECKSUM_URL, warning);
+        } else {
+            review.error(DownloadFile::CHECKSUM_URL, error);
+        }
+        None
+    });
+    if let Some((algorithm, hex)) = found.or(stored) {
+        review.set(DownloadFile::CHECKSUM, hex);
+        review.set(DownloadFile::CHECKSUM_ALGORITHM, algorithm);
+    }
+}
+
+fn refuse_or_announce(overwrite: Planned<bool>, stored: &Stored, review: &mut FileReview<'_>) {
+    let Stored { node, volume } = stored;
     match overwrite {
         Known(true) => review.warn(
             DownloadFile::OVERWRITE_UNMANAGED,
             format!("{node} already has {volume}, which will be deleted and downloaded again"),
         ),
-        _ => review.occupied(DownloadFile::FILE_NAME, name_is_taken(node, volume)),
+        _ => review.occupied(DownloadFile::FILE_NAME, stored.name_is_taken()),
     }
 }
 
@@ -150,7 +198,8 @@ async fn renew_if_stale(
     api: &Connection,
 ) {
     // A checksum pins the bytes, so a download from a URL that has moved on could only fail.
-    let follows_url = planned.checksum.is_unset() && prior.decompression.is_none();
+    let is_pinned = !planned.checksum.is_unset() || !planned.checksum_url.is_unset();
+    let follows_url = !is_pinned && prior.decompression.is_none();
     let reason = if prior.size != prior.downloaded_size {
         format!("it had {} bytes when it was downloaded", prior.downloaded_size)
     } else if let (Known(url), true) = (&planned.url, follows_url) {

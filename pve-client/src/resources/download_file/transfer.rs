@@ -5,11 +5,10 @@ use iac_core::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::DownloadFile;
-use super::review::{location, name_is_taken};
+use crate::Connection;
 use crate::api::{self, Download, TaskFilter, TaskStatus, Upid};
-use crate::resources::site::require_datastore;
+use crate::resources::file::stored::Stored;
 use crate::resources::task::finish;
-use crate::{Connection, VolumeId};
 
 /// How far back to look for a download whose reply was lost.
 const TASKS_SEARCHED: usize = 500;
@@ -23,8 +22,9 @@ struct Checkpoint {
 }
 
 impl DownloadFile {
-    fn volume(&self) -> Result<&VolumeId> {
-        self.volume_id.as_ref().context("the file's volume id is not known")
+    pub(super) fn stored(&self) -> Result<Stored> {
+        let volume = self.volume_id.clone().context("the file's volume id is not known")?;
+        Ok(Stored { node: self.node.clone(), volume })
     }
 
     fn content(&self) -> &'static str {
@@ -51,17 +51,7 @@ impl DownloadFile {
 }
 
 pub(super) async fn observe(file: &DownloadFile, api: &Connection) -> Result<Option<DownloadFile>> {
-    let volume = file.volume()?;
-    let listing = match api.facts.files(&file.node, &file.datastore, file.content()).await {
-        Err(error) if error.is_storage_not_found() => return Ok(None),
-        listing => listing?,
-    };
-    let Some(listed) = listing.iter().find(|listed| listed.id == volume.as_str()) else {
-        // A listing also hides files whose content type has been switched off.
-        require_datastore(api, &file.node, &file.datastore, file.content()).await?;
-        return Ok(None);
-    };
-    Ok(Some(DownloadFile { size: listed.size.unwrap_or_default(), ..file.clone() }))
+    Ok(file.stored()?.size(api).await?.map(|size| DownloadFile { size, ..file.clone() }))
 }
 
 async fn observe_now(file: &DownloadFile, api: &Connection) -> Result<Option<DownloadFile>> {
@@ -70,8 +60,7 @@ async fn observe_now(file: &DownloadFile, api: &Connection) -> Result<Option<Dow
 }
 
 async fn just_downloaded(file: &DownloadFile, api: &Connection) -> Result<Option<DownloadFile>> {
-    let is_shared = api.facts.is_shared(&file.node, &file.datastore).await?;
-    let location = location(&file.node, file.volume()?, is_shared);
+    let location = file.stored()?.location(api).await?;
     let found = observe_now(file, api).await?;
     Ok(found.map(|found| DownloadFile { downloaded_size: found.size, location, ..found }))
 }
@@ -84,9 +73,9 @@ pub(super) async fn download(
     // Proxmox never overwrites, and takes a file with the right checksum for a finished download.
     if observe_now(file, api).await?.is_some() {
         if file.overwrite_unmanaged != Some(true) {
-            return Err(name_is_taken(&file.node, file.volume()?));
+            return Err(file.stored()?.name_is_taken());
         }
-        remove(file, api, op).await?;
+        file.stored()?.remove(api, op).await?;
     }
     let mut checkpoint = Checkpoint { task: None, user: api.client().user().map(str::to_owned) };
     op.checkpoint(&checkpoint).await?;
@@ -111,13 +100,6 @@ pub(super) async fn verify(file: &DownloadFile, api: &Connection, op: &Operation
     }
 }
 
-pub(super) async fn remove(file: &DownloadFile, api: &Connection, op: &Operation) -> Result<()> {
-    let storage = api.client().storage(&file.node, &file.datastore);
-    let outcome = finish(api, op, &storage.delete_volume(file.volume()?.as_str()).await?).await;
-    api.facts.forget_files();
-    Ok(outcome?)
-}
-
 pub(super) async fn recover(
     file: &DownloadFile,
     api: &Connection,
@@ -133,9 +115,7 @@ pub(super) async fn recover(
             _ => None,
         },
         _ => {
-            let filter = TaskFilter::new().active().kind("imgdel");
-            let deletions = api.client().tasks(&file.node, &filter).await?;
-            if deletions.iter().any(|task| task.status == TaskStatus::Running) {
+            if file.stored()?.may_be_leaving(api).await? {
                 return Ok(Recovery::Running(format!("a deletion on {}", file.node)));
             }
             observe_now(file, api).await?

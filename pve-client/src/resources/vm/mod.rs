@@ -1,18 +1,21 @@
 //! `proxmox_virtual_environment_vm`.
 //!
 //! `declaration` is what users write, `config` translates it to and from Proxmox's options, `plan`
-//! reviews it, and `apply` makes the calls.
+//! reviews it, and `apply` makes the calls. `seed` builds the ISO for custom cloud-init data.
 
 pub(crate) mod apply;
 pub(crate) mod config;
 mod declaration;
 pub(crate) mod plan;
+pub(crate) mod seed;
+mod takeover;
 
 pub use declaration::*;
-use iac_core::Result;
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Verb, async_trait,
+    Found, Host, Intent, Limit, Operation, Reading, Recovery, Resource, Review, TerraformEntry,
+    Verb, async_trait,
 };
+use iac_core::{Error, Result};
 
 use crate::connection::ALLOCATIONS_AT_ONCE;
 use crate::{Connection, Proxmox};
@@ -20,6 +23,7 @@ use crate::{Connection, Proxmox};
 #[async_trait]
 impl Resource for Vm {
     const TYPE_NAME: &'static str = "proxmox_virtual_environment_vm";
+    const IMPORT_FORMS: &'static [&'static str] = &["NODE/VMID", "VMID"];
     type Provider = Proxmox;
 
     fn review(planned: &VmPlan, review: &mut Review<'_, Self>) {
@@ -32,6 +36,14 @@ impl Resource for Vm {
         api: &Connection,
     ) -> Result<()> {
         plan::check_against_cluster(planned, review, api).await
+    }
+
+    async fn check_delete(&self, _: &Connection) -> Result<Vec<String>> {
+        match self.protection {
+            Some(true) => Err(Error::new("the VM is protected, so Proxmox will not destroy it")
+                .with_detail("Apply `protection(false)` first.")),
+            _ => Ok(Vec::new()),
+        }
     }
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
@@ -54,10 +66,34 @@ impl Resource for Vm {
         apply::recover(self, api, intent).await
     }
 
+    async fn import(id: &str, api: &Connection, reading: &Reading) -> Result<Option<Self>> {
+        takeover::import(id, api, reading).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        api: &Connection,
+        reading: &Reading,
+    ) -> Result<Option<Self>> {
+        takeover::adopt(entry, api, reading).await
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(self.vm_id.map(|vmid| format!("{}/{vmid}", self.node_name())))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        takeover::discover(api).await
+    }
+
+    fn hosts(&self) -> Vec<Host> {
+        takeover::host(self).into_iter().collect()
+    }
+
     /// Lets the engine pass over VMs that would only queue for their datastore.
     fn limits(&self, verb: Verb) -> Vec<Limit> {
         let datastores = self.disks.iter().filter_map(|disk| disk.datastore.as_ref());
-        let limit = |name| Limit::new(format!("{}/{name}", self.node), ALLOCATIONS_AT_ONCE);
+        let limit = |name| Limit::new(format!("{}/{name}", self.node_name()), ALLOCATIONS_AT_ONCE);
         datastores.filter(|_| verb == Verb::Create).map(limit).collect()
     }
 }

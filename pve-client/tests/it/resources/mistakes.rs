@@ -100,7 +100,7 @@ fn what_the_cluster_lacks_is_refused_with_the_choices() {
         refusal(web().node("pve-node01")),
         &["no node \"pve-node01\"", r#""pve1", "pve2", "pve3""#],
     );
-    assert_says(refusal(web().failover_nodes(["pve9"])), &["failover_nodes", "no node"]);
+    assert_says(refusal(web().nodes(["pve9"])), &["nodes", "no node"]);
     assert_says(refusal(web().cores(512)), &["cannot start a VM with 512"]);
     assert_says(refusal(bare().disk(disk(0, 8).format(DiskFormat::Qcow2))), &["only raw disks"]);
     assert_says(refusal(bare().cdrom(Cdrom::iso("local:iso/a.iso"))), &["has no file"]);

@@ -253,7 +253,7 @@ fn a_vm_that_failed_over_is_never_replaced() {
 
     let anywhere = stack(move |s| drop(s.ignore_changes(Vm::NODE).resource("web", vm())));
     assert!(lab.plan(&anywhere).is_empty());
-    lab.apply(&only(vm().failover_nodes(["pve2", "pve3"])));
+    lab.apply(&only(vm().nodes(["pve2", "pve3"])));
     assert_eq!(lab.web().node, "pve2");
 
     lab.sim.set_node_online("pve1", true).unwrap();

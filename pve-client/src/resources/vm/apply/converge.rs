@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use iac_core::{Effect, Error, Result};
 
 use super::addresses::wait_for_wanted;
-use super::{Action, Machine};
+use super::recover::Uploading;
+use super::{Action, Machine, seed};
 use crate::Vm;
 use crate::api::{DiskSize, MigrateOptions};
 use crate::resources::vm::config::{
-    Drive, EFI_DISK, Edit, Transition, boot_order, drives, encode, encode_boot_order,
+    Drive, EFI_DISK, Edit, TPM, Transition, boot_order, drives, encode, encode_boot_order,
 };
 use crate::resources::vm::plan::require_room_for_image;
 
@@ -20,10 +21,26 @@ impl Machine<'_> {
         let becomes_template = after.template == Some(true) && differs(vm, |vm| vm.template);
         // Before anything stops the VM, which would carry those removals out.
         let boot_order = self.take_back_removals(vm).await?;
-        if power == Some(false) || becomes_template {
+        let may_restart = self.op.changes().iter().any(|change| change.effect() == Effect::Restart);
+        let pauses = self.is_running && may_restart && power.is_none() && moves_tpm(vm);
+        if power == Some(false) || becomes_template || pauses {
             self.shut_down().await?;
         }
-        if differs(vm, |vm| vm.node.clone()) && self.handle().node() != after.node {
+        self.lift_protection(vm).await?;
+        self.change_pool(vm).await?;
+
+        let renews_iso = after.cloud_init_iso.is_none();
+        let old_isos = match vm.before {
+            Some(before) if renews_iso => seed::all_of(before),
+            before => before.map(|vm| vm.cloud_init_leftovers.clone()).unwrap_or_default(),
+        };
+        let slot = self.eject_cloud_init(vm).await?;
+        let after =
+            &Vm { cloud_init_slot: after.cloud_init_slot.clone().or(slot), ..after.clone() };
+        let vm = &Transition { after, ..*vm };
+        if let Some(node) = after.node.as_ref().filter(|_| differs(vm, |vm| vm.node.clone()))
+            && self.handle().node() != node
+        {
             self.migrate(vm).await?;
         }
 
@@ -36,9 +53,17 @@ impl Machine<'_> {
         self.edit(&|config| Ok(encode_boot_order(&boot_order, config))).await?;
         self.grow_disks(after).await?;
 
+        let mut iso = after.cloud_init_iso.clone();
+        if renews_iso && after.has_custom_data() {
+            // A creation's own checkpoint has to stay.
+            if vm.resets {
+                self.op.checkpoint(&Uploading { uploading: true }).await?;
+            }
+            iso = Some(self.attach_seed(after).await?);
+        }
         let misplaced_drive = self.misplaced_cloud_init_drive(vm).await?;
         let restarts = self.is_running
-            && self.op.changes().iter().any(|change| change.effect() == Effect::Restart)
+            && may_restart
             && (misplaced_drive.is_some() || !self.now().await?.config.pending.is_empty());
         if restarts {
             self.shut_down().await?;
@@ -47,19 +72,53 @@ impl Machine<'_> {
         if let Some(slot) = misplaced_drive {
             self.remake_cloud_init_drive(&slot, after).await?;
         }
+        self.protect(vm).await?;
+        seed::delete(&old_isos, iso.as_ref(), self.api, self.op).await?;
         self.op.release_limits();
 
         if becomes_template {
             self.run(Action::ConvertToTemplate).await?;
-        } else if restarts || power == Some(true) {
+        } else if restarts || pauses || power == Some(true) {
             self.start().await?;
         }
         let is_running = self.is_running;
-        let observed = self.now().await?.observe(after, is_running);
+        let settled = Vm { cloud_init_iso: iso, cloud_init_leftovers: Vec::new(), ..after.clone() };
+        let observed = self.now().await?.observe(&settled, is_running);
         if !observed.pending.is_empty() {
             self.op.progress(format!("waiting for a reboot: {}", observed.pending.join(", ")));
         }
         wait_for_wanted(observed, self.handle(), self.op).await
+    }
+
+    /// First, and `protect` last, so that the same update can remove drives.
+    async fn lift_protection(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
+        let is_lifted = vm.after.protection != Some(true) && differs(vm, |vm| vm.protection);
+        if is_lifted && (vm.resets || vm.after.protection.is_some()) {
+            self.remove("protection").await?;
+        }
+        Ok(())
+    }
+
+    async fn protect(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
+        let is_wanted = vm.after.protection == Some(true) && differs(vm, |vm| vm.protection);
+        self.edit(&|config| {
+            let mut edit = Edit::new(&config.next);
+            let is_missing = is_wanted && config.next.flag("protection") != Some(true);
+            edit.set.extend(is_missing.then_some(("protection", true)));
+            Ok(edit)
+        })
+        .await
+    }
+
+    /// A new VM is made in its pool, which may be where its maker's privileges come from.
+    async fn change_pool(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
+        let Some(before) = vm.before.filter(|before| before.pool != vm.after.pool) else {
+            return Ok(());
+        };
+        let (vmid, from, to) =
+            (self.handle().vmid(), before.pool.as_deref(), vm.after.pool.as_deref());
+        self.api.facts.guest_changed(vmid);
+        Ok(self.api.client().move_to_pool(vmid, from, to).await?)
     }
 
     /// Keeps each declared device whose removal is pending, where a new one would be empty.
@@ -89,7 +148,7 @@ impl Machine<'_> {
         let mut pairs = Vec::new();
         for (from, to) in self.destinations(vm.after).await? {
             // A move afterwards converts between any two types of datastore. A migration does not.
-            let on_target = self.api.facts.storage(&vm.after.node, &from).await?;
+            let on_target = self.api.facts.storage(vm.after.node_name(), &from).await?;
             if on_target.is_none_or(|datastore| !datastore.enabled) {
                 pairs.push(format!("{from}:{to}"));
             }
@@ -97,8 +156,8 @@ impl Machine<'_> {
         if !pairs.is_empty() {
             options = options.target_storage(&pairs.join(","));
         }
-        self.op.progress(format!("migrating to {}", vm.after.node));
-        self.run(Action::Migrate { node: vm.after.node.clone(), options }).await
+        self.op.progress(format!("migrating to {}", vm.after.node_name()));
+        self.run(Action::Migrate { node: vm.after.node_name().to_owned(), options }).await
     }
 
     /// Where the first declared disk on each datastore is to be. The others are moved afterwards.
@@ -196,12 +255,7 @@ impl Machine<'_> {
             cloud_init_datastore: vm.cloud_init_datastore.clone().or(old.datastore()),
             ..Vm::default()
         };
-        self.edit(&|config| {
-            let mut edit = Edit::new(&config.next);
-            edit.delete.extend(config.next.get(slot).map(|_| slot.to_owned()));
-            Ok(edit)
-        })
-        .await?;
+        self.remove(slot).await?;
         let adding = Transition { before: Some(&Vm::default()), after: &placed, resets: false };
         self.edit(&|config| encode(&adding, config, &config.next)).await
     }
@@ -214,7 +268,14 @@ fn differs<T: PartialEq>(vm: &Transition<'_, Vm>, get: impl Fn(&Vm) -> T) -> boo
 /// The slot and datastore of each disk that has one.
 fn placements(vm: &Vm) -> Vec<(&str, &str)> {
     let disks = vm.disks.iter().filter_map(|it| Some((it.slot.as_str(), it.datastore.as_deref()?)));
-    disks.chain(vm.efi_disk.iter().map(|disk| (EFI_DISK, disk.datastore.as_str()))).collect()
+    let efi_disk = vm.efi_disk.iter().map(|disk| (EFI_DISK, disk.datastore.as_str()));
+    disks.chain(efi_disk).chain(vm.tpm.iter().map(|tpm| (TPM, tpm.datastore.as_str()))).collect()
+}
+
+/// Proxmox moves a TPM's state only while the VM is off.
+fn moves_tpm(vm: &Transition<'_, Vm>) -> bool {
+    let before = vm.before.and_then(|vm| vm.tpm.as_ref());
+    before.zip(vm.after.tpm.as_ref()).is_some_and(|(old, new)| old.datastore != new.datastore)
 }
 
 /// The plan could not check an image that had yet to be downloaded.

@@ -24,7 +24,7 @@ pub(crate) async fn create(vm: &Vm, api: &Connection, op: &Operation) -> Result<
         let _turn = api.allocation_turn(&order.node, &order.datastores).await?;
         order.place(vm.vm_id, api, op).await?
     };
-    api.facts.forget_guests();
+    api.facts.guest_changed(found.handle.vmid());
     op.release_limits();
 
     let mut fresh = found.observe(vm, false);
@@ -55,20 +55,25 @@ enum Request {
 impl Order {
     async fn for_new(vm: &Vm, api: &Connection, token: &str) -> Result<Self> {
         let creation = Transition { before: None, after: vm, resets: false };
-        require_room_for_images(api, &vm.node, &creation).await?;
+        let node = vm.node.clone().context("the plan has chosen no node")?;
+        require_room_for_images(api, &node, &creation).await?;
         let nothing = PendingConfig::default();
         let edit = encode(&creation, &nothing, &nothing.next)?;
-        let request = Request::Create(edit.set.with("smbios1", format!("uuid={token}")));
-        Ok(Self { node: vm.node.clone(), datastores: edit.datastores, request })
+        let options = edit.set.with("smbios1", format!("uuid={token}"));
+        let request = Request::Create(options.with_some("pool", vm.pool.as_ref()));
+        Ok(Self { node, datastores: edit.datastores, request })
     }
 
     async fn for_clone(vm: &Vm, source: u32, api: &Connection, token: &str) -> Result<Self> {
-        let guests = api.facts.guests().await?;
-        let source = guests.get(&source).context(format!("there is no VM {source} to clone"))?;
+        let source =
+            &api.facts.guest(source).await?.context(format!("there is no VM {source} to clone"))?;
         let inherited = drives(&*api.facts.config(source).await?);
         let is_full = vm.linked_clone != Some(true);
         let mut options =
             CloneOptions::new().name(&vm.name).description(&marker(token)).full(is_full);
+        if let Some(pool) = &vm.pool {
+            options = options.pool(pool);
+        }
 
         // Copying straight to the declared datastore saves a move.
         let mut disks = inherited.iter().filter(|drive| drive.is_disk());

@@ -4,6 +4,7 @@ use iac_core::{Context, Error, Result};
 
 use crate::api::{GuestKind, PendingConfig, PowerState, VmHandle};
 use crate::resources::vm::config::{Drive, decode, is_disk_slot, uuid};
+use crate::resources::vm::seed;
 use crate::{Connection, Vm};
 
 pub(super) struct Found {
@@ -35,8 +36,16 @@ impl Found {
             self.config.forced_deletions.iter().filter(|key| {
                 is_disk_slot(key) && Drive::read(&self.config.current, key).is_disk()
             });
+        if !known.uuid.is_empty() && known.cloud_init_iso != vm.cloud_init_iso {
+            let left =
+                known.cloud_init_iso.iter().map(|iso| format!("{}/{iso}", known.node_name()));
+            vm.cloud_init_leftovers.extend(left);
+            vm.cloud_init_outdated = true;
+        }
+        vm.cloud_init_outdated |=
+            vm.cloud_init_iso.as_ref().is_some_and(|iso| !seed::is_current(iso, &vm));
         Vm {
-            node: self.handle.node().to_owned(),
+            node: Some(self.handle.node().to_owned()),
             vm_id: Some(self.handle.vmid()),
             started: Some(is_running),
             pending: self.config.pending.clone(),
@@ -93,11 +102,11 @@ pub(super) async fn ours(vm: &Vm, api: &Connection, likely_node: &str) -> Result
 /// Finds `vm` and whether it runs, at the cost of one request beside the shared listings.
 pub(super) async fn refresh(vm: &Vm, api: &Connection) -> Result<Option<(Found, bool)>> {
     let vmid = vmid(vm)?;
-    let guests = api.facts.guests().await?;
-    let node = match guests.get(&vmid) {
+    let guest = api.facts.guest(vmid).await?;
+    let node = match &guest {
         Some(guest) => &guest.node,
         None if api.client().is_vmid_free(vmid).await? => return Ok(None),
-        None => &vm.node,
+        None => vm.node.as_ref().context(format_args!("you may not see the guest {vmid}"))?,
     };
     let statuses = api.facts.statuses(node).await?;
     let Some(found) = ours(vm, api, node).await? else { return Ok(None) };
@@ -106,4 +115,12 @@ pub(super) async fn refresh(vm: &Vm, api: &Connection) -> Result<Option<(Found, 
         None => found.is_running().await?,
     };
     Ok(Some((found, is_running)))
+}
+
+/// Adds what only the cluster's listing tells.
+pub(super) async fn complete(vm: &mut Vm, api: &Connection) -> Result<()> {
+    if let Some(guest) = api.facts.guest(vmid(vm)?).await? {
+        vm.pool = guest.pool;
+    }
+    Ok(())
 }

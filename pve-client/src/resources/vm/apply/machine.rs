@@ -87,7 +87,7 @@ impl<'a> Machine<'a> {
 
     fn expect_changes(&mut self) {
         self.config_is_stale = true;
-        self.api.facts.forget_guests();
+        self.api.facts.guest_changed(self.handle().vmid());
     }
 
     pub(super) async fn run(&mut self, action: Action) -> Result<()> {
@@ -192,6 +192,15 @@ impl<'a> Machine<'a> {
                 return Err(error.into());
             }
         }
+    }
+
+    pub(super) async fn remove(&mut self, key: &str) -> Result<()> {
+        self.edit(&|config| {
+            let mut edit = Edit::new(&config.next);
+            edit.delete.extend(config.next.get(key).map(|_| key.to_owned()));
+            Ok(edit)
+        })
+        .await
     }
 
     /// Drops the pending change of the option `key`.

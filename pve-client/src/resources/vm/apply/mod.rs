@@ -6,6 +6,7 @@ mod create;
 mod find;
 mod machine;
 mod recover;
+mod seed;
 
 pub(super) use create::create;
 use find::Found;
@@ -20,6 +21,11 @@ use crate::{Connection, Vm};
 pub(super) async fn read(vm: &Vm, api: &Connection, reading: &Reading) -> Result<Option<Vm>> {
     let Some((found, is_running)) = find::refresh(vm, api).await? else { return Ok(None) };
     let mut observed = found.observe(vm, is_running);
+    find::complete(&mut observed, api).await?;
+    seed::notice_loss(&mut observed, api).await?;
+    if let Some(group) = &vm.spread {
+        api.placements.locate(group, &reading.address().to_string(), observed.node_name());
+    }
     if reading.wants(Vm::ADDRESSES) || (reading.wants(Vm::IPV4) && !observed.has_static_ipv4()) {
         addresses::ask_once(&mut observed, &found.handle).await?;
     }
@@ -27,10 +33,14 @@ pub(super) async fn read(vm: &Vm, api: &Connection, reading: &Reading) -> Result
 }
 
 pub(super) async fn update(prior: &Vm, vm: &Vm, api: &Connection, op: &Operation) -> Result<Vm> {
-    let found = find::ours(prior, api, &prior.node).await?;
+    let found = find::ours(prior, api, prior.node_name()).await?;
     let found = found.context("the VM has been deleted since the plan was made")?;
     let is_running = found.is_running().await?;
     refuse_if_drives_changed(prior, vm, &found.observe(prior, is_running))?;
+    if vm.has_custom_data() && vm.cloud_init_iso.is_none() {
+        // Before anything is changed, in case a secret is missing.
+        super::seed::build(vm)?;
+    }
     let mut machine = Machine::new(api, op, vm, found, is_running);
     machine.converge(&Transition { before: Some(prior), after: vm, resets: true }).await
 }
@@ -51,14 +61,19 @@ fn refuse_if_drives_changed(prior: &Vm, desired: &Vm, now: &Vm) -> Result<()> {
 }
 
 pub(super) async fn delete(vm: &Vm, api: &Connection, op: &Operation) -> Result<()> {
-    let Some(found) = find::ours(vm, api, &vm.node).await? else { return Ok(()) };
+    let Some(found) = find::ours(vm, api, vm.node_name()).await? else {
+        return seed::delete(&seed::all_of(vm), None, api, op).await;
+    };
     // Proxmox would refuse only after the guest had been shut down.
     if found.config.current.flag("protection") == Some(true) {
         return Err(Error::new("the VM is protected, so Proxmox will not destroy it")
             .with_detail("Switch Protection off under the VM's Options."));
     }
     let is_running = found.is_running().await?;
+    let isos = seed::all_of(&found.observe(vm, is_running));
     let mut machine = Machine::new(api, op, vm, found, is_running);
     machine.shut_down().await?;
+    // First, since nothing remembers them once the VM is gone.
+    seed::delete(&isos, None, api, op).await?;
     machine.run(Action::Destroy).await
 }

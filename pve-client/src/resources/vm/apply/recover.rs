@@ -4,8 +4,9 @@ use iac_core::Result;
 use iac_core::backend::{Intent, Recovery, Verb};
 use serde::{Deserialize, Serialize};
 
-use super::{Found, addresses, find};
+use super::{Found, addresses, find, seed};
 use crate::api::{TaskFilter, TaskStatus, Upid};
+use crate::resources::file::stored::is_upload_running;
 use crate::resources::vm::config::{marker, uuid};
 use crate::{Connection, Vm};
 
@@ -35,10 +36,24 @@ pub(super) struct Checkpoint {
     pub uuid: Option<String>,
 }
 
+/// Written by an update before it uploads an ISO.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Uploading {
+    pub uploading: bool,
+}
+
 pub(crate) async fn recover(vm: &Vm, api: &Connection, intent: &Intent) -> Result<Recovery<Vm>> {
     api.facts.forget_guests();
     let is_creation = intent.verb() == Verb::Create;
-    let found = match intent.checkpoint::<Checkpoint>()?.filter(|_| is_creation) {
+    let may_have_uploaded = match intent.verb() {
+        Verb::Create => vm.has_custom_data(),
+        Verb::Update => intent.checkpoint::<Uploading>()?.is_some(),
+        Verb::Delete => false,
+    };
+    if may_have_uploaded && is_upload_running(api).await? {
+        return Ok(Recovery::Running("an upload".to_owned()));
+    }
+    let found = match if is_creation { intent.checkpoint::<Checkpoint>()? } else { None } {
         Some(checkpoint) => match fate_of_creation(&checkpoint, intent.token(), api).await? {
             Recovery::Ours(found) => Some(found),
             Recovery::Running(what) => return Ok(Recovery::Running(what)),
@@ -58,6 +73,12 @@ pub(crate) async fn recover(vm: &Vm, api: &Connection, intent: &Intent) -> Resul
         return Ok(Recovery::Absent);
     };
     let mut observed = found.observe(vm, found.is_running().await?);
+    find::complete(&mut observed, api).await?;
+    if may_have_uploaded {
+        seed::find_leftovers(&mut observed, api).await?;
+        // The data may have been declared otherwise since, and no ISO can be read back.
+        observed.cloud_init_outdated |= is_creation;
+    }
     if is_creation && vm.clone_of.is_some() {
         observed.forget_password();
     }

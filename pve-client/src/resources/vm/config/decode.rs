@@ -5,11 +5,13 @@ use std::str::FromStr;
 use iac_core::backend::FromText;
 use iac_core::{GiB, MiB};
 
-use super::{Bus, EFI_DISK};
+use super::extras::{decode_all, decode_options};
+use super::{Bus, EFI_DISK, TPM};
 use crate::api::{DiskSize, Params, PropertyString};
+use crate::resources::vm::seed;
 use crate::{
-    Bios, Cdrom, CloudInit, Disk, DiskCache, EfiDisk, Hotplug, Ipv4Config, Nic, NicModel, OsType,
-    ScsiController, Vm, VolumeId,
+    Bios, Cdrom, CloudInit, Disk, DiskCache, DisplayType, EfiDisk, Hotplug, Ipv4Config, Nic,
+    NicModel, OsType, ScsiController, Tpm, Vm, VolumeId,
 };
 
 const MOST_NICS: usize = 32;
@@ -33,7 +35,17 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
     let text = |key| options.get(key).map(str::to_owned);
     let part = |key, part| properties(options, key, Some(part)).get(part).map(str::to_owned);
     let drives = drives(options);
-    let cloud_init_drive = drives.iter().find(|drive| drive.is_cloud_init());
+    let uuid = uuid(options).unwrap_or_default();
+    // An emptied drive keeps its purpose, so that the next medium needs no new one.
+    let is_vacated =
+        |drive: &&Drive| drive.is_empty() && known.cloud_init_slot.as_ref() == Some(&drive.slot);
+    let cloud_init_drive = drives.iter().find(|drive| drive.is_cloud_init() || drive.is_seed());
+    let cloud_init_drive = cloud_init_drive.or_else(|| drives.iter().find(is_vacated));
+    let cloud_init_slot = cloud_init_drive.map(|drive| drive.slot.clone());
+    let iso =
+        cloud_init_drive.and_then(Drive::volume).filter(|it| seed::belongs_to(it.as_str(), &uuid));
+    let has_medium = cloud_init_drive.is_some_and(|drive| !drive.is_empty());
+    let startup = properties(options, "startup", Some("order"));
     let nics: Vec<Nic> = (0..MOST_NICS).filter_map(|index| nic(options, index)).collect();
     let declared_ipv4 = nics.first().and_then(|nic| match (nic.index, nic.ipv4) {
         (Some(0), Some(Ipv4Config::Static(address))) => Some(address.addr()),
@@ -47,6 +59,10 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
         tags: Some(tags(options)),
         on_boot: Some(options.flag("onboot").unwrap_or(false)),
         template: Some(options.flag("template").unwrap_or(false)),
+        start_order: number(startup.get("order")),
+        start_delay: number(startup.get("up")),
+        stop_delay: number(startup.get("down")),
+        protection: Some(options.flag("protection").unwrap_or(false)),
         cores: number(options.get("cores")),
         sockets: number(options.get("sockets")),
         cpu_type: part("cpu", "cputype"),
@@ -59,18 +75,36 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
         boot_order: Some(boot_order(options)),
         hotplug: Some(hotplug(options.get("hotplug"))),
         agent: Some(properties(options, "agent", Some("enabled")).flag("enabled").unwrap_or(false)),
+        display: part("vga", "type").as_deref().and_then(DisplayType::parse),
+        display_memory: number(properties(options, "vga", Some("type")).get("memory")).map(MiB),
+        numa: Some(options.flag("numa").unwrap_or(false)),
+        numa_nodes: decode_all(options),
         disks: drives.iter().filter(|drive| drive.is_disk()).map(Drive::as_disk).collect(),
         efi_disk: efi_disk.map(|drive| EfiDisk {
             datastore: drive.datastore().unwrap_or_default(),
             pre_enrolled_keys: None,
         }),
-        cdroms: drives.iter().filter(|drive| drive.is_cdrom()).map(Drive::as_cdrom).collect(),
+        tpm: options.get(TPM).map(|_| Tpm {
+            datastore: Drive::read(options, TPM).datastore().unwrap_or_default(),
+            version: None,
+        }),
+        cdroms: (drives.iter())
+            .filter(|drive| drive.is_cdrom() && cloud_init_slot.as_ref() != Some(&drive.slot))
+            .map(Drive::as_cdrom)
+            .collect(),
         nics,
-        cloud_init: cloud_init(options, known.cloud_init.as_ref(), cloud_init_drive.is_some()),
-        cloud_init_datastore: cloud_init_drive.and_then(Drive::datastore),
-        cloud_init_slot: cloud_init_drive.map(|drive| drive.slot.clone()),
+        serial_ports: decode_all(options),
+        pci_devices: decode_all(options),
+        usb_devices: decode_all(options),
+        options: decode_options(options),
+        cloud_init: cloud_init(options, known, has_medium, iso.as_ref()),
+        cloud_init_datastore: cloud_init_drive
+            .filter(|it| it.is_cloud_init())
+            .and_then(Drive::datastore),
+        cloud_init_slot,
+        cloud_init_iso: iso,
         ipv4: declared_ipv4.or(known.ipv4),
-        uuid: uuid(options).unwrap_or_default(),
+        uuid,
         ..known.clone()
     }
 }
@@ -84,11 +118,11 @@ fn unpinned(machine: String, declared: Option<&str>) -> String {
     family.map_or(machine, |(name, _)| (*name).to_owned())
 }
 
-fn properties(options: &Params, key: &str, default_key: Option<&str>) -> PropertyString {
+pub(super) fn properties(options: &Params, key: &str, default_key: Option<&str>) -> PropertyString {
     PropertyString::parse(options.get(key).unwrap_or_default(), default_key).unwrap_or_default()
 }
 
-fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
+pub(super) fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
     text?.parse().ok()
 }
 
@@ -116,16 +150,33 @@ fn hotplug(text: Option<&str>) -> Vec<Hotplug> {
     }
 }
 
-fn cloud_init(options: &Params, known: Option<&CloudInit>, has_drive: bool) -> Option<CloudInit> {
-    let keys = ["ciuser", "cipassword", "sshkeys", "nameserver", "searchdomain", "ciupgrade"];
-    (has_drive || keys.iter().any(|key| options.get(key).is_some())).then(|| CloudInit {
+fn cloud_init(
+    options: &Params,
+    vm: &Vm,
+    has_medium: bool,
+    iso: Option<&VolumeId>,
+) -> Option<CloudInit> {
+    let keys =
+        ["ciuser", "cipassword", "sshkeys", "nameserver", "searchdomain", "ciupgrade", "cicustom"];
+    let is_there =
+        has_medium || vm.has_custom_data() || keys.iter().any(|key| options.get(key).is_some());
+    let known = vm.cloud_init.clone().unwrap_or(CloudInit::NONE);
+    let snippets = properties(options, "cicustom", None);
+    let snippet = |kind| VolumeId::from_text(snippets.get(kind)?).ok();
+    is_there.then(|| CloudInit {
         user: options.get("ciuser").map(str::to_owned),
         // It reads as stars, which says only that there is one.
-        password: options.get("cipassword").and_then(|_| known?.password.clone()),
+        password: options.get("cipassword").and(known.password),
         ssh_keys: Some(options.ssh_keys()),
         dns_servers: Some(words(options.get("nameserver")).flat_map(str::parse).collect()),
         dns_domain: options.get("searchdomain").map(str::to_owned),
         upgrade: Some(options.flag("ciupgrade").unwrap_or(true)),
+        iso_datastore: iso.map(|iso| iso.datastore().to_owned()),
+        user_snippet: snippet("user"),
+        network_snippet: snippet("network"),
+        vendor_snippet: snippet("vendor"),
+        meta_snippet: snippet("meta"),
+        ..known
     })
 }
 
@@ -199,6 +250,15 @@ impl Drive {
         let is_ours =
             stem == "cloudinit" || stem.starts_with("vm-") && stem.ends_with("-cloudinit");
         is_ours && !file.contains(":iso/")
+    }
+
+    /// Whether it holds an ISO of custom cloud-init data.
+    pub(crate) fn is_seed(&self) -> bool {
+        self.properties.get("file").is_some_and(seed::is_seed)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.is_cdrom() && self.properties.get("file") == Some("none")
     }
 
     pub(crate) fn is_cdrom(&self) -> bool {

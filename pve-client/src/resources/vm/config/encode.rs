@@ -3,18 +3,11 @@
 use iac_core::Result;
 
 use super::{Edit, Transition, Wish, boot_order, is_marker};
-use super::{NEW_CPU_TYPE, NEW_SCSI_CONTROLLER, encode_devices};
+use super::{NEW_CPU_TYPE, NEW_SCSI_CONTROLLER, encode_devices, extras};
 use crate::api::{Params, PendingConfig};
 use crate::{CloudInit, Vm};
 
-const NO_CLOUD_INIT: &CloudInit = &CloudInit {
-    user: None,
-    password: None,
-    ssh_keys: None,
-    dns_servers: None,
-    dns_domain: None,
-    upgrade: None,
-};
+const NO_CLOUD_INIT: &CloudInit = &CloudInit::NONE;
 
 /// What to send so that `config` goes through `vm`. With nothing before, it creates the VM.
 ///
@@ -26,8 +19,10 @@ pub(crate) fn encode<'a>(
 ) -> Result<Edit<'a>> {
     let mut edit = Edit::new(&config.next);
     labels(vm, &mut edit);
+    start_order(vm, &mut edit)?;
     hardware(vm, &mut edit)?;
-    cloud_init(vm, &mut edit);
+    cloud_init(vm, &mut edit)?;
+    extras::encode(vm, &mut edit)?;
     encode_devices::encode(vm, &mut edit, earlier)?;
     if edit.delete.iter().any(|key| super::is_disk_slot(key))
         && vm.after.destroy_removed_disks == Some(true)
@@ -47,6 +42,15 @@ fn labels(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) {
         "description",
         if is_marked && description == Wish::Keep { Wish::Clear } else { description },
     );
+}
+
+fn start_order(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
+    let wishes = [
+        ("order", vm.wish(|vm| vm.start_order)),
+        ("up", vm.wish(|vm| vm.start_delay)),
+        ("down", vm.wish(|vm| vm.stop_delay)),
+    ];
+    Ok(edit.properties("startup", Some("order"), wishes)?)
 }
 
 fn hardware(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
@@ -70,6 +74,10 @@ fn hardware(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
         [("enabled", vm.flag(false, |vm| vm.agent).or("0"))],
     )?;
 
+    let display =
+        [("type", vm.wish(|vm| vm.display)), ("memory", vm.wish(|vm| Some(vm.display_memory?.0)))];
+    edit.properties("vga", Some("type"), display)?;
+
     let hotplug = vm.wish(|vm| {
         let mut features: Vec<&str> = vm.hotplug.as_ref()?.iter().map(|it| it.as_str()).collect();
         features.sort_unstable();
@@ -78,6 +86,8 @@ fn hardware(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
     // Proxmox refuses to start a VM that has memory hot-plug without NUMA.
     if matches!(&hotplug, Wish::Set(features) if features.contains("memory")) {
         edit.option("numa", Wish::Set("1".to_owned()));
+    } else {
+        edit.option("numa", vm.flag(false, |vm| vm.numa));
     }
     edit.option("hotplug", hotplug);
 
@@ -92,7 +102,7 @@ fn hardware(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
     Ok(())
 }
 
-fn cloud_init(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) {
+fn cloud_init(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
     let before = vm.before.and_then(|vm| vm.cloud_init.as_ref());
     let settings = vm.part(before, vm.after.cloud_init.as_ref().unwrap_or(NO_CLOUD_INIT));
     edit.option("ciuser", settings.wish(|it| it.user.as_ref()));
@@ -109,6 +119,13 @@ fn cloud_init(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) {
     edit.option("nameserver", servers);
     edit.option("searchdomain", settings.wish(|it| it.dns_domain.as_ref()));
     edit.option("ciupgrade", settings.flag(true, |it| it.upgrade));
+    let snippets = [
+        ("user", settings.wish(|it| Some(it.user_snippet.as_ref()?.as_str()))),
+        ("network", settings.wish(|it| Some(it.network_snippet.as_ref()?.as_str()))),
+        ("vendor", settings.wish(|it| Some(it.vendor_snippet.as_ref()?.as_str()))),
+        ("meta", settings.wish(|it| Some(it.meta_snippet.as_ref()?.as_str()))),
+    ];
+    Ok(edit.properties("cicustom", None, snippets)?)
 }
 
 /// The change that puts the boot order right. It follows the others, since Proxmox edits the order

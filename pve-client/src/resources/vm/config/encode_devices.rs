@@ -3,9 +3,9 @@
 use iac_core::{Context, Result};
 
 use super::decode::{Drive, drives, nic_properties};
-use super::{CLOUD_INIT_SLOTS, EFI_DISK, Edit, Transition, Wish, edited};
+use super::{CLOUD_INIT_SLOTS, EFI_DISK, Edit, TPM, Transition, Wish, edited};
 use crate::api::{Params, PropertyString};
-use crate::{Cdrom, Disk, Ipv4Config, Ipv6Config, Nic, Vm};
+use crate::{Cdrom, Disk, Ipv4Config, Ipv6Config, Nic, TpmVersion, Vm};
 
 pub(super) fn encode(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>, earlier: &Params) -> Result<()> {
     if let Some(before) = vm.before.filter(|_| vm.resets) {
@@ -34,6 +34,10 @@ pub(super) fn encode(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>, earlier: &Par
         let volume = allocate(edit, &efi_disk.datastore, "1")?;
         edit.set.set(EFI_DISK, volume.with("efitype", "4m")?.with("pre-enrolled-keys", keys)?);
     }
+    if let Some(tpm) = vm.after.tpm.as_ref().filter(|_| !edit.has(TPM)) {
+        let volume = allocate(edit, &tpm.datastore, "1")?;
+        edit.set.set(TPM, volume.with("version", tpm.version.unwrap_or(TpmVersion::V2_0))?);
+    }
     cloud_init_drive(vm, edit)
 }
 
@@ -44,7 +48,8 @@ impl Vm {
         let cdroms = self.cdroms.iter().map(|cdrom| cdrom.slot.clone());
         let nics = self.nics.iter().filter_map(|nic| Some(format!("net{}", nic.index?)));
         let efi_disk = self.efi_disk.iter().map(|_| EFI_DISK.to_owned());
-        disks.chain(cdroms).chain(nics).chain(efi_disk).collect()
+        let tpm = self.tpm.iter().map(|_| TPM.to_owned());
+        disks.chain(cdroms).chain(nics).chain(efi_disk).chain(tpm).collect()
     }
 
     pub(in super::super) fn disk(&self, slot: &str) -> Option<&Disk> {
@@ -165,25 +170,37 @@ fn nic(nic: &Transition<'_, Nic>, edit: &mut Edit<'_>) -> Result<()> {
 /// Adds the drive if it is needed and missing. A plan leaves its place open only for a clone.
 fn cloud_init_drive(vm: &Transition<'_, Vm>, edit: &mut Edit<'_>) -> Result<()> {
     let (after, existing) = (vm.after, drives(edit.options));
-    let has_settings = after.cloud_init.is_some()
-        || after.nics.iter().any(|nic| nic.ipv4.is_some() || nic.ipv6.is_some());
     let is_needed = after.cloud_init_datastore.is_some()
-        || after.cloud_init_slot.is_some()
-        || (has_settings && !vm.resets);
-    if !is_needed || existing.iter().any(Drive::is_cloud_init) {
+        || (!vm.resets && (after.cloud_init_slot.is_some() || after.uses_cloud_init()));
+    if !is_needed
+        || after.has_custom_data()
+        || existing.iter().any(|it| it.is_cloud_init() || it.is_seed())
+    {
         return Ok(());
     }
     let datastore = (after.cloud_init_datastore.clone())
         .or_else(|| after.disks.iter().find_map(|disk| disk.datastore.clone()))
         .or_else(|| existing.iter().filter(|drive| drive.is_disk()).find_map(Drive::datastore))
         .context("cloud-init needs a datastore for its drive: set `cloud_init_datastore`")?;
-    let is_free = |slot: &&str| edit.options.get(slot).is_none() && edit.set.get(slot).is_none();
-    let slot = match after.cloud_init_slot.as_deref() {
-        Some(slot) => Some(slot).filter(is_free),
-        None => CLOUD_INIT_SLOTS.into_iter().find(is_free),
-    };
-    let slot = slot.context("the slot for the cloud-init drive is taken: set `cloud_init_slot`")?;
+    let slot = cloud_init_slot(after, edit.options)?;
     let volume = allocate(edit, &datastore, "cloudinit")?;
     edit.set.set(slot, volume);
     Ok(())
+}
+
+/// Where the cloud-init medium of `vm` goes, among the drives that `options` have.
+pub(crate) fn cloud_init_slot(vm: &Vm, options: &Params) -> Result<String> {
+    let declared = vm.devices();
+    let is_free =
+        |slot: &&str| options.get(slot).is_none() && !declared.iter().any(|it| it == slot);
+    let is_reusable = |slot| {
+        let drive = Drive::read(options, slot);
+        drive.is_empty() || drive.is_seed()
+    };
+    let slot = match vm.cloud_init_slot.as_deref() {
+        Some(slot) => Some(slot).filter(|slot| is_free(slot) || is_reusable(slot)),
+        None => CLOUD_INIT_SLOTS.into_iter().find(is_free),
+    };
+    slot.map(str::to_owned)
+        .context("the slot for the cloud-init drive is taken: set `cloud_init_slot`")
 }

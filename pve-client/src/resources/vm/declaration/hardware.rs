@@ -79,3 +79,37 @@ choice! {
         CloudInit = "cloudinit",
     }
 }
+
+choice! {
+    /// A VM's graphics card.
+    DisplayType, "a display type" {
+        /// Standard VGA, and Proxmox's default.
+        Standard = "std",
+        /// Cirrus Logic, for old guests.
+        Cirrus = "cirrus",
+        /// VMware's.
+        Vmware = "vmware",
+        /// SPICE.
+        Qxl = "qxl",
+        /// SPICE, with two monitors.
+        Qxl2 = "qxl2",
+        /// SPICE, with three monitors.
+        Qxl3 = "qxl3",
+        /// SPICE, with four monitors.
+        Qxl4 = "qxl4",
+        /// Paravirtual.
+        Virtio = "virtio",
+        /// Paravirtual, with 3D from the node's GPU.
+        VirtioGl = "virtio-gl",
+        /// None: the console is serial port 0.
+        Serial0 = "serial0",
+        /// None: the console is serial port 1.
+        Serial1 = "serial1",
+        /// None: the console is serial port 2.
+        Serial2 = "serial2",
+        /// None: the console is serial port 3.
+        Serial3 = "serial3",
+        /// None at all.
+        None = "none",
+    }
+}

@@ -5,7 +5,11 @@ use std::net::{IpAddr, Ipv4Addr};
 use iac_core::MiB;
 use iac_core::backend::Schema;
 
-use super::{Bios, Cdrom, CloudInit, Disk, EfiDisk, Hotplug, Nic, OsType, ScsiController};
+use super::{
+    Bios, Cdrom, CloudInit, Disk, DisplayType, EfiDisk, Hotplug, Nic, NumaNode, OsType, PciDevice,
+    ScsiController, SerialPort, Tpm, UsbDevice, VmOption,
+};
+use crate::VolumeId;
 
 /// A QEMU virtual machine, or a template of one.
 ///
@@ -36,11 +40,16 @@ use super::{Bios, Cdrom, CloudInit, Disk, EfiDisk, Hotplug, Nic, OsType, ScsiCon
 pub struct Vm {
     /// Its name, which cloud-init makes its host name: letters, digits, `-` and `.`.
     pub name: String,
-    /// The node that runs it. A change migrates it.
-    pub node: String,
-    /// Other nodes on which it may stay after a failover. For any node, ignore changes to `node`.
+    /// The node that runs it. A change migrates it. By default, one that has room, where it stays.
+    #[iac(computed)]
+    pub node: Option<String>,
+    /// The nodes that it may be on. It starts on `node`, or else on one of these, and is left on any.
     #[iac(write_only, unordered)]
-    pub failover_nodes: Option<Vec<String>>,
+    pub nodes: Option<Vec<String>>,
+    /// A name that it shares with the guests of this stack that it should not share a node with.
+    /// It counts when a node is chosen, and never causes a migration.
+    #[iac(write_only)]
+    pub spread: Option<String>,
     /// Its id in the cluster. By default a free one.
     #[iac(computed, replace, identity)]
     pub vm_id: Option<u32>,
@@ -59,6 +68,18 @@ pub struct Vm {
     pub started: Option<bool>,
     /// Whether it starts when its node does.
     pub on_boot: Option<bool>,
+    /// Its turn among the guests that start with their node. They stop in reverse order.
+    pub start_order: Option<u32>,
+    /// How long the node waits after starting it, before the next guest.
+    #[iac(unit = "s")]
+    pub start_delay: Option<u32>,
+    /// How long the node waits for it when shutting down.
+    #[iac(unit = "s")]
+    pub stop_delay: Option<u32>,
+    /// Whether Proxmox refuses to destroy it or to remove its drives.
+    pub protection: Option<bool>,
+    /// The resource pool that it is in.
+    pub pool: Option<String>,
     /// Makes it a template. Proxmox cannot undo that, so setting `false` afterwards replaces it.
     pub template: Option<bool>,
 
@@ -98,6 +119,18 @@ pub struct Vm {
     /// Whether the guest runs the QEMU guest agent, which reports its addresses.
     #[iac(restart)]
     pub agent: Option<bool>,
+    /// Its graphics card.
+    #[iac(restart)]
+    pub display: Option<DisplayType>,
+    /// The memory of its graphics card, from 4 to 512 MiB.
+    #[iac(restart, unit = "MiB")]
+    pub display_memory: Option<MiB>,
+    /// Whether the guest sees NUMA nodes: those in `numa_nodes`, or else one a socket.
+    #[iac(restart)]
+    pub numa: Option<bool>,
+    /// Its NUMA nodes, matched by index. Their memory adds up to the VM's.
+    #[iac(each = "numa_node")]
+    pub numa_nodes: Vec<NumaNode>,
 
     /// Its disks, matched by slot.
     #[iac(each = "disk")]
@@ -105,12 +138,27 @@ pub struct Vm {
     /// Where [`Bios::Ovmf`] keeps its settings.
     #[iac(block)]
     pub efi_disk: Option<EfiDisk>,
+    /// Its TPM.
+    #[iac(block)]
+    pub tpm: Option<Tpm>,
     /// Its CD drives, matched by slot.
     #[iac(each = "cdrom")]
     pub cdroms: Vec<Cdrom>,
     /// Its network cards, matched by index.
     #[iac(each = "nic")]
     pub nics: Vec<Nic>,
+    /// Its serial ports, matched by index. A VM made from an image starts with a socket at 0.
+    #[iac(each = "serial_port")]
+    pub serial_ports: Vec<SerialPort>,
+    /// The node's PCI devices that it gets, matched by index.
+    #[iac(each = "pci_device")]
+    pub pci_devices: Vec<PciDevice>,
+    /// The node's USB devices that it gets, matched by index.
+    #[iac(each = "usb_device")]
+    pub usb_devices: Vec<UsbDevice>,
+    /// Any options that have no field, matched by name.
+    #[iac(each = "option")]
+    pub options: Vec<VmOption>,
     /// What cloud-init sets up, beside the NICs' addresses.
     #[iac(block)]
     pub cloud_init: Option<CloudInit>,
@@ -151,4 +199,25 @@ pub struct Vm {
     /// The slots whose disks its next restart destroys.
     #[iac(output)]
     pub doomed_disks: Vec<String>,
+    /// The ISO that carries its custom cloud-init data.
+    #[iac(output, nullable)]
+    pub cloud_init_iso: Option<VolumeId>,
+    /// Whether that ISO is missing, or may hold something else than is declared.
+    #[iac(output)]
+    pub cloud_init_outdated: bool,
+    /// Its earlier ISOs that have yet to be deleted, as `NODE/VOLUME`.
+    #[iac(output)]
+    pub cloud_init_leftovers: Vec<String>,
+}
+
+impl Vm {
+    /// Only a declaration can lack one.
+    pub(crate) fn node_name(&self) -> &str {
+        self.node.as_deref().unwrap_or_default()
+    }
+
+    pub(crate) fn uses_cloud_init(&self) -> bool {
+        self.cloud_init.is_some()
+            || self.nics.iter().any(|nic| nic.ipv4.is_some() || nic.ipv6.is_some())
+    }
 }

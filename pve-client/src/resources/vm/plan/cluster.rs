@@ -4,11 +4,17 @@ use iac_core::Planned::{self, Known};
 use iac_core::{Error, FieldPath, GiB, Result};
 
 use super::migration::Migration;
-use super::{VmReview, defaults, fit, is_new_clone, pending, snapshots};
+use super::{
+    VmReview, custom_data, defaults, fit, is_new_clone, pending, placement, privileges, snapshots,
+};
 use crate::api::{GuestKind, Node};
-use crate::resources::site::{require_bridge, require_datastore, require_file, require_node};
+use crate::resources::site::{
+    require_bridge, require_datastore, require_file, require_node, require_pool,
+};
 use crate::resources::vm::config::decode;
-use crate::{Cdrom, Connection, Disk, DiskFormat, DiskPlan, EfiDisk, Nic, Vm, VmPlan, VolumeId};
+use crate::{
+    Cdrom, Connection, Disk, DiskFormat, DiskPlan, EfiDisk, Nic, Tpm, Vm, VmPlan, VolumeId,
+};
 
 /// The types of datastore that hold only raw disks.
 const BLOCK_STORAGES: [&str; 6] = ["lvmthin", "zfspool", "zfs", "rbd", "iscsi", "iscsidirect"];
@@ -18,27 +24,34 @@ pub(crate) async fn check_against_cluster(
     review: &mut VmReview<'_>,
     api: &Connection,
 ) -> Result<()> {
-    if let Some(vmid) = planned.vm_id.known().copied().or(review.prior().and_then(|vm| vm.vm_id)) {
-        api.vmids.declare(vmid, review.prior().is_none() || !review.changes().is_empty());
-        if review.prior().is_none() {
-            refuse_taken_vmid(vmid, review, api).await?;
-        }
-    }
-    for name in planned.failover_nodes.known().into_iter().flatten() {
-        let nodes = api.facts.nodes().await?;
-        if !nodes.iter().any(|node| node.name == *name) {
-            report(review, Vm::FAILOVER_NODES, require_node(api, name).await);
-        }
+    let is_changing = review.prior().is_none() || !review.changes().is_empty();
+    let vmid = planned.vm_id.known().copied().or(review.prior().and_then(|vm| vm.vm_id));
+    vmid.into_iter().for_each(|vmid| api.vmids.declare(vmid, is_changing));
+    let turn = if is_changing { Some(api.placements.turn().await) } else { None };
+    if let Some(vmid) = vmid.filter(|_| review.prior().is_none()) {
+        refuse_taken_vmid(vmid, review, api).await?;
     }
     let source = match planned.clone_of {
         Known(vmid) if is_new_clone(planned, review) => source(vmid, planned, review, api).await?,
         _ => None,
     };
-    let Known(name) = &planned.node else { return Ok(()) };
-    let Some(node) = report(review, Vm::NODE, require_node(api, name).await) else { return Ok(()) };
-
     let base = review.prior().or(source.as_ref());
-    let here = base.filter(|base| base.node == *name);
+    let name = placement::place(planned, base, review, api).await?;
+    drop(turn);
+
+    privileges::refuse_what_is_roots(planned, source.as_ref(), review, api);
+    if let Some(pool) = planned
+        .pool
+        .known()
+        .filter(|it| review.prior().is_none_or(|vm| vm.pool.as_ref() != Some(it)))
+    {
+        report(review, Vm::POOL, require_pool(api, pool).await);
+    }
+    let Some(name) = &name else { return Ok(()) };
+    let Some(node) = report(review, Vm::NODE, require_node(api, name).await) else { return Ok(()) };
+    custom_data::check(planned, name, review, api).await?;
+
+    let here = base.filter(|base| base.node_name() == name);
     let mut site = Site { api, node: &node, here, review };
     site.processors(planned);
     site.drives(planned, base).await?;
@@ -68,7 +81,7 @@ pub(super) fn report<T>(
 }
 
 async fn refuse_taken_vmid(vmid: u32, review: &mut VmReview<'_>, api: &Connection) -> Result<()> {
-    if let Some(guest) = api.facts.guests().await?.get(&vmid) {
+    if let Some(guest) = api.facts.guest(vmid).await? {
         let name = guest.name.as_ref().map_or("a guest".to_owned(), |name| format!("{name:?}"));
         let error = Error::new(format!("the VMID {vmid} belongs to {name} on {}", guest.node))
             .with_detail("Choose another, or leave `vm_id` out to get a free one.");
@@ -87,8 +100,9 @@ async fn source(
     if api.vmids.is_changing(vmid) {
         return Ok(None);
     }
-    let guests = api.facts.guests().await?;
-    let Some(guest) = guests.get(&vmid).filter(|guest| guest.kind == GuestKind::Vm) else {
+    let Some(guest) = api.facts.guest(vmid).await?.filter(|guest| guest.kind == GuestKind::Vm)
+    else {
+        let guests = api.facts.guests().await?;
         let templates = guests.values().filter(|it| it.template && it.kind == GuestKind::Vm);
         let templates: Vec<String> = templates
             .map(|it| format!("{} ({})", it.vmid, it.name.as_deref().unwrap_or("no name")))
@@ -99,8 +113,8 @@ async fn source(
         review.error(Vm::CLONE_OF, error);
         return Ok(None);
     };
-    let options = api.facts.config(guest).await?;
-    let source = decode(&options, &Vm { node: guest.node.clone(), ..Vm::default() });
+    let options = api.facts.config(&guest).await?;
+    let source = decode(&options, &Vm { node: Some(guest.node), ..Vm::default() });
     if planned.linked_clone == Known(true) && source.template != Some(true) {
         review.error(
             Vm::LINKED_CLONE,
@@ -148,6 +162,10 @@ impl Site<'_, '_> {
             let present = self.here.and_then(|vm| Some(&vm.efi_disk.as_ref()?.datastore));
             let field = Vm::EFI_DISK.field(EfiDisk::DATASTORE);
             self.datastore(field.into(), &efi_disk.datastore, present).await;
+        }
+        if let Some(tpm) = &planned.tpm {
+            let present = self.here.and_then(|vm| Some(&vm.tpm.as_ref()?.datastore));
+            self.datastore(Vm::TPM.field(Tpm::DATASTORE).into(), &tpm.datastore, present).await;
         }
         // By default it is a disk's datastore, whose faults have been reported.
         let drive = &planned.cloud_init_datastore;

@@ -2,18 +2,13 @@
 
 use iac_core::Planned::{Known, Unknown, Unset};
 
-use super::{VmReview, is_new_clone};
+use super::{VmReview, custom_data, is_new_clone};
 use crate::resources::vm::config::CLOUD_INIT_SLOTS;
 use crate::{Vm, VmPlan};
 
 /// Returns whether the VM may be running afterwards.
 pub(super) fn fill_in(planned: &VmPlan, review: &mut VmReview<'_>) -> bool {
     let prior = review.prior();
-    if let (Some(prior), Known(nodes)) = (prior, &planned.failover_nodes)
-        && nodes.contains(&prior.node)
-    {
-        review.set(Vm::NODE, prior.node.clone());
-    }
     // No reset may replace a VM, and nothing else turns a template back.
     if planned.template.is_unset() && prior.is_some_and(|prior| prior.template == Some(true)) {
         review.set(Vm::TEMPLATE, true);
@@ -50,28 +45,37 @@ pub(super) fn uses_cloud_init(planned: &VmPlan) -> bool {
 /// A drive that exists stays where it is, also once nothing needs it: removing it takes a restart.
 fn place_cloud_init_drive(planned: &VmPlan, review: &mut VmReview<'_>) {
     let prior = review.prior();
+    let has_iso = custom_data::is_declared(planned);
+    let keeps_iso = prior.is_some_and(|vm| custom_data::keeps_foreign_iso(vm, review));
     let is_needed = uses_cloud_init(planned)
         || !planned.cloud_init_datastore.is_unset()
         || !planned.cloud_init_slot.is_unset();
-    let existing =
-        prior.and_then(|vm| vm.cloud_init_slot.clone().zip(vm.cloud_init_datastore.clone()));
-    let (slot, datastore) = match existing {
-        Some((slot, datastore)) => (Known(slot), Known(datastore)),
-        None if !is_needed => return,
-        None if is_new_clone(planned, review) => (Unknown, Unknown),
-        None => {
+    let (slot, datastore) = match prior.map(|vm| (&vm.cloud_init_slot, &vm.cloud_init_datastore)) {
+        Some((Some(slot), Some(datastore))) => (Known(slot.clone()), Known(datastore.clone())),
+        Some((Some(slot), None)) if !is_needed || keeps_iso => {
+            return review
+                .set(Vm::CLOUD_INIT_SLOT, planned.cloud_init_slot.known().unwrap_or(slot).clone());
+        }
+        _ if !is_needed => return,
+        _ if is_new_clone(planned, review) => (Unknown, Unknown),
+        _ => {
             let declared = planned.disks.iter().map(|disk| disk.datastore.clone());
             let present =
                 prior.iter().flat_map(|vm| &vm.disks).filter_map(|it| it.datastore.clone());
             let datastore = declared.chain(present.map(Known)).find(|name| !name.is_unset());
-            (free_slot(planned, prior).map_or(Unset, Known), datastore.unwrap_or(Unset))
+            let slot = prior.and_then(|vm| vm.cloud_init_slot.clone());
+            (
+                slot.or_else(|| free_slot(planned, prior)).map_or(Unset, Known),
+                datastore.unwrap_or(Unset),
+            )
         }
     };
     let places = [
         (Vm::CLOUD_INIT_SLOT, &planned.cloud_init_slot, slot),
         (Vm::CLOUD_INIT_DATASTORE, &planned.cloud_init_datastore, datastore),
     ];
-    for (field, declared, default) in places {
+    // An ISO needs only the slot.
+    for (field, declared, default) in places.into_iter().take(if has_iso { 1 } else { 2 }) {
         match default {
             _ if !declared.is_unset() => {}
             Known(value) => review.set(field, value),

@@ -5,8 +5,8 @@ use iac_core::{Effect, Error, FieldChange, FieldPath, Key, MiB};
 use serde_json::Value as Json;
 
 use super::VmReview;
-use crate::resources::vm::config::Bus;
-use crate::{Cdrom, Disk, EfiDisk, Hotplug, Nic, Vm, VmPlan};
+use crate::resources::vm::config::{Bus, options};
+use crate::{Cdrom, Disk, EfiDisk, Hotplug, Nic, Tpm, Vm, VmPlan};
 
 const AT_NEXT_START: &str = "the guest sees this at its next start";
 
@@ -35,8 +35,10 @@ pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &m
         if !notes.is_empty() {
             review.note(path.clone(), notes.join("; "));
         }
-        if waits.is_some() && moves_cloud_init_drive(change) {
-            let error = Error::new("the cloud-init drive can move only while the VM is off")
+        let moves_tpm = path.is(Vm::TPM.field(Tpm::DATASTORE));
+        if waits.is_some() && (moves_tpm || moves_cloud_init_drive(change)) {
+            let what = if moves_tpm { "the TPM's state" } else { "the cloud-init drive" };
+            let error = Error::new(format!("{what} can move only while the VM is off"))
                 .with_detail("Allow a restart, or set `started` to false.");
             review.error(path.clone(), error);
         }
@@ -51,7 +53,8 @@ pub(super) fn explain(planned: &VmPlan, prior: &Vm, is_started: bool, review: &m
 }
 
 fn removes_data(change: &FieldChange) -> bool {
-    change.is_removal() && (change.path().is(Vm::DISKS) || change.path().is(Vm::EFI_DISK))
+    let path = change.path();
+    change.is_removal() && (path.is(Vm::DISKS) || path.is(Vm::EFI_DISK) || path.is(Vm::TPM))
 }
 
 fn is_taken_back(change: &FieldChange, prior: &Vm) -> bool {
@@ -61,9 +64,10 @@ fn is_taken_back(change: &FieldChange, prior: &Vm) -> bool {
         && change.path().key().is_some_and(is_pending)
 }
 
-fn moves_cloud_init_drive(change: &FieldChange) -> bool {
+pub(super) fn moves_cloud_init_drive(change: &FieldChange) -> bool {
     let path = change.path();
-    !change.is_addition() && (path.is(Vm::CLOUD_INIT_SLOT) || path.is(Vm::CLOUD_INIT_DATASTORE))
+    let is_move = !change.is_addition() && !change.is_removal();
+    is_move && (path.is(Vm::CLOUD_INIT_SLOT) || path.is(Vm::CLOUD_INIT_DATASTORE))
 }
 
 fn is_any(path: &FieldPath, fields: impl IntoIterator<Item = FieldPath>) -> bool {
@@ -82,12 +86,29 @@ fn needs_restart(change: &FieldChange, prior: &Vm) -> bool {
         nic.clone().field(Nic::MAC).into(),
         nic.field(Nic::MTU).into(),
     ];
+    let devices = [
+        Vm::SERIAL_PORTS.into(),
+        Vm::NUMA_NODES.into(),
+        Vm::PCI_DEVICES.into(),
+        Vm::USB_DEVICES.into(),
+    ];
     match path.key() {
         Some(Key::Name(slot)) if path.is(Vm::DISKS) || path.is(Vm::CDROMS) => {
             lacks(Hotplug::Disk) || !Bus::of(slot).is_some_and(Bus::is_hot_pluggable)
         }
         _ if is_any(path, replugs_nic) => lacks(Hotplug::Network),
-        _ if path.is(Vm::EFI_DISK) => true,
+        Some(Key::Name(name)) if path.is_within(Vm::OPTIONS) => match name.as_str() {
+            "tablet" => lacks(Hotplug::Usb),
+            "vcpus" => lacks(Hotplug::Cpu),
+            name => !options::is_live(name),
+        },
+        _ if path.is(Vm::EFI_DISK) || path.is_within(Vm::TPM) => true,
+        // Proxmox hot-plugs USB devices for some guests. Apply restarts only if it has not.
+        _ if is_any(path, devices) => true,
+        // One medium takes the place of another in the same drive.
+        _ if path.is(Vm::CLOUD_INIT_DATASTORE) && !moves_cloud_init_drive(change) => {
+            prior.cloud_init_slot.is_none()
+        }
         _ if path.is(Vm::MEMORY) => lacks(Hotplug::Memory),
         _ if path.is(Vm::BALLOON) => {
             let stays_on = change.is_removal() || change.after().is_some_and(|size| size != 0);
@@ -118,8 +139,11 @@ fn note(
         Vm::NICS.field(Nic::IPV6).into(),
         Vm::NICS.field(Nic::GATEWAY6).into(),
     ];
-    let datastores =
-        [Vm::DISKS.field(Disk::DATASTORE).into(), Vm::EFI_DISK.field(EfiDisk::DATASTORE).into()];
+    let datastores = [
+        Vm::DISKS.field(Disk::DATASTORE).into(),
+        Vm::EFI_DISK.field(EfiDisk::DATASTORE).into(),
+        Vm::TPM.field(Tpm::DATASTORE).into(),
+    ];
     Some(match () {
         () if is_taken_back(change, prior) => "takes back its removal, which is still pending",
         () if destroys => "its data is destroyed",

@@ -115,7 +115,9 @@ fn validate_boot_order(planned: &VmPlan, base: Option<&Vm>, review: &mut VmRevie
     devices.dedup();
     for (position, device) in order.iter().enumerate() {
         let number = device.strip_prefix("hostpci").or(device.strip_prefix("usb"));
-        let is_passed_through = base.is_some() && number.is_some_and(|n| n.parse::<u8>().is_ok());
+        let has_devices = !planned.pci_devices.is_empty() || !planned.usb_devices.is_empty();
+        let is_passed_through =
+            (base.is_some() || has_devices) && number.is_some_and(|n| n.parse::<u8>().is_ok());
         if order[..position].contains(device) {
             review.error(Vm::BOOT_ORDER, format!("{device:?} is named twice"));
         } else if !devices.contains(device) && !is_passed_through {

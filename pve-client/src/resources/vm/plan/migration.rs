@@ -4,7 +4,7 @@ use iac_core::Planned::Known;
 use iac_core::{Effect, Error, Result};
 
 use super::cluster::report;
-use super::{VmReview, defaults};
+use super::{VmReview, custom_data, defaults};
 use crate::api::Storage;
 use crate::resources::site::{require_bridge, require_datastore};
 use crate::{Cdrom, Connection, Vm, VmPlan};
@@ -20,6 +20,7 @@ pub(super) struct Migration<'a, 'r> {
 
 impl Migration<'_, '_> {
     pub(super) async fn check(&mut self) -> Result<()> {
+        self.devices();
         self.bridges().await;
         self.images().await?;
         self.volumes().await
@@ -31,8 +32,26 @@ impl Migration<'_, '_> {
     }
 
     fn refuse(&mut self, why: String, advice: &str) {
-        let error = Error::new(format!("the VM cannot leave {} {why}", self.base.node));
+        let error = Error::new(format!("the VM cannot leave {} {why}", self.base.node_name()));
         self.review.error(Vm::NODE, error.with_detail(advice));
+    }
+
+    fn devices(&mut self) {
+        let (pci, usb) = (&self.base.pci_devices, &self.base.usb_devices);
+        let is_local = pci.iter().any(|it| it.host.is_some())
+            || usb.iter().any(|it| it.host.as_ref().is_some_and(|host| host != "spice"))
+            || self.base.serial_ports.iter().any(|port| port.device != "socket");
+        if is_local {
+            self.refuse(
+                "while it has a device of that node".into(),
+                "Use a mapping, or remove it first.",
+            );
+        } else if self.is_live() && usb.iter().any(|it| it.mapping.is_some()) {
+            self.refuse(
+                "while it runs with a USB device".into(),
+                "Set `started` to false for the move.",
+            );
+        }
     }
 
     async fn bridges(&mut self) {
@@ -70,7 +89,9 @@ impl Migration<'_, '_> {
                 .iter()
                 .any(|it| it.path().is_within(Vm::CDROMS.at(slot.as_str())))
                 || declared.and_then(|cdrom| cdrom.iso.known()).is_some_and(|other| other != iso);
-            if !is_ejected && !self.api.facts.is_shared(&self.base.node, iso.datastore()).await? {
+            if !is_ejected
+                && !self.api.facts.is_shared(self.base.node_name(), iso.datastore()).await?
+            {
                 let advice = "Eject the image, or use one on a shared datastore.";
                 self.refuse(format!("while {slot} holds {iso}"), advice);
             }
@@ -97,7 +118,10 @@ impl Migration<'_, '_> {
                 false,
             )
         });
-        for (from, to, is_linked) in disks.chain(efi_disk).collect::<Vec<_>>() {
+        let tpm = base.tpm.iter().map(|tpm| {
+            (Some(&tpm.datastore), planned.tpm.as_ref().and_then(|it| it.datastore.known()), false)
+        });
+        for (from, to, is_linked) in disks.chain(efi_disk).chain(tpm).collect::<Vec<_>>() {
             let Some(from) = self.local(from).await? else { continue };
             if is_linked {
                 let why = format!("while it is linked to a template on {:?}", from.name);
@@ -111,7 +135,7 @@ impl Migration<'_, '_> {
                 continue;
             };
             let is_copied_there = is_clone
-                && self.api.facts.storage(&base.node, to).await?.is_some_and(|it| it.active);
+                && self.api.facts.storage(base.node_name(), to).await?.is_some_and(|it| it.active);
             let holds_drive = base.cloud_init_datastore.as_ref() == Some(&from.name);
             if !is_copied_there && (holds_drive || !self.is_live()) {
                 self.require_common_format(&from, to).await?;
@@ -123,7 +147,12 @@ impl Migration<'_, '_> {
 
     /// The drive goes along with the disks beside it, if it cannot stay on its datastore.
     async fn cloud_init_drive(&mut self, destination: Option<&String>) -> Result<()> {
-        let Some(from) = self.local(self.base.cloud_init_datastore.as_ref()).await? else {
+        let kept = self
+            .base
+            .cloud_init_datastore
+            .as_ref()
+            .filter(|_| !custom_data::is_declared(self.planned));
+        let Some(from) = self.local(kept).await? else {
             return Ok(());
         };
         match destination {
@@ -148,7 +177,7 @@ impl Migration<'_, '_> {
     async fn local(&self, name: Option<&String>) -> Result<Option<Storage>> {
         let Some(name) = name else { return Ok(None) };
         let is_on_target = self.is_on_target(name).await?;
-        let storage = self.api.facts.storage(&self.base.node, name).await?;
+        let storage = self.api.facts.storage(self.base.node_name(), name).await?;
         Ok(storage.filter(|storage| !(storage.shared && is_on_target)))
     }
 

@@ -4,8 +4,8 @@ use iac_core::Planned::{self, Known};
 use iac_core::{Effect, Field, Result};
 
 use super::{VmReview, defaults};
-use crate::resources::vm::config::decode;
-use crate::{Connection, Disk, Nic, Vm, VmPlan};
+use crate::resources::vm::config::{Numbered, decode};
+use crate::{Connection, Disk, Nic, NumaNode, PciDevice, SerialPort, UsbDevice, Vm, VmPlan};
 
 /// Plans the restart that the stack is owed, and says what else a restart would bring.
 pub(super) async fn review_pending(
@@ -21,9 +21,11 @@ pub(super) async fn review_pending(
         || changes.iter().any(|change| change.effect() == Effect::Restart || !is_running);
 
     if is_running && !takes_effect && planned.allow_restart != Known(false) {
-        let config = api.client().vm(&prior.node, vmid).pending().await?;
+        let config = api.client().vm(prior.node_name(), vmid).pending().await?;
         let gap = Gap { planned, next: prior, in_effect: &decode(&config.current, prior), review };
-        if gap.concerns_the_stack() {
+        if gap.concerns_the_stack()
+            || gap.declared_keys().iter().any(|key| config.pending.contains(key))
+        {
             review.set(Vm::PENDING, Vec::new());
             review.effect(Vm::PENDING, Effect::Restart);
             takes_effect = true;
@@ -66,7 +68,7 @@ impl Gap<'_, '_> {
             cores Vm::CORES, sockets Vm::SOCKETS, cpu_type Vm::CPU_TYPE, memory Vm::MEMORY,
             balloon Vm::BALLOON, bios Vm::BIOS, machine Vm::MACHINE, os_type Vm::OS_TYPE,
             scsi_controller Vm::SCSI_CONTROLLER, boot_order Vm::BOOT_ORDER, hotplug Vm::HOTPLUG,
-            agent Vm::AGENT
+            agent Vm::AGENT, display Vm::DISPLAY, display_memory Vm::DISPLAY_MEMORY, numa Vm::NUMA
         );
         let disks = planned.disks.iter().any(|disk| {
             let Known(slot) = &disk.slot else { return false };
@@ -94,6 +96,29 @@ impl Gap<'_, '_> {
         settings || disks || nics || self.lacks_a_drive()
     }
 
+    /// The options that the stack declares whole.
+    fn declared_keys(&self) -> Vec<String> {
+        let mut keys = Vec::new();
+        macro_rules! numbered {
+            ($($list:ident $field:expr, $device:ty;)*) => {$(
+                let indices = self.planned.$list.iter().filter_map(|it| it.index.known());
+                let managed = indices.filter(|index| !self.review.ignores($field.at(**index)));
+                keys.extend(managed.map(|index| format!("{}{index}", <$device>::STEM)));
+            )*};
+        }
+        numbered! {
+            serial_ports Vm::SERIAL_PORTS, SerialPort;
+            numa_nodes Vm::NUMA_NODES, NumaNode;
+            pci_devices Vm::PCI_DEVICES, PciDevice;
+            usb_devices Vm::USB_DEVICES, UsbDevice;
+        }
+        let names = self.planned.options.iter().filter_map(|option| option.name.known());
+        keys.extend(
+            names.filter(|name| !self.review.ignores(Vm::OPTIONS.at(name.as_str()))).cloned(),
+        );
+        keys
+    }
+
     fn manages<T>(&self, declared: &Planned<T>, field: Field<Vm, T>) -> bool {
         !declared.is_unset() && !self.review.ignores(field)
     }
@@ -106,6 +131,7 @@ impl Gap<'_, '_> {
             || (planned.efi_disk.is_some()
                 && next.efi_disk.is_some()
                 && in_effect.efi_disk.is_none())
+            || (planned.tpm.is_some() && next.tpm.is_some() && in_effect.tpm.is_none())
             || (defaults::uses_cloud_init(planned)
                 && next.cloud_init_slot != in_effect.cloud_init_slot)
     }

@@ -30,7 +30,10 @@ pub(crate) fn is_dns_name(name: &str) -> bool {
 }
 
 fn identity(planned: &VmPlan, review: &mut VmReview<'_>) {
-    if let Some(name) = planned.name.known().filter(|name| !is_dns_name(name)) {
+    // A VM that was made by hand may have none.
+    let is_present = |name: &String| review.prior().is_some_and(|prior| prior.name == *name);
+    if let Some(name) = planned.name.known().filter(|name| !is_dns_name(name) && !is_present(name))
+    {
         let mended = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
         let mended = Some(mended.trim_matches(['-', '.'])).filter(|name| is_dns_name(name));
         let suggestion = mended.map(|name| format!(": write {name:?}")).unwrap_or_default();

@@ -3,7 +3,7 @@
 use iac_core::{Error, Result};
 
 use super::{VmReview, defaults};
-use crate::{Connection, Disk, EfiDisk, Vm, VmPlan};
+use crate::{Connection, Disk, EfiDisk, Tpm, Vm, VmPlan};
 
 pub(super) async fn refuse_what_they_block(
     planned: &VmPlan,
@@ -16,6 +16,7 @@ pub(super) async fn refuse_what_they_block(
         let path = change.path();
         let is_blocked = path.is(Vm::DISKS.field(Disk::DATASTORE))
             || path.is(Vm::EFI_DISK.field(EfiDisk::DATASTORE))
+            || path.is(Vm::TPM.field(Tpm::DATASTORE))
             || (path.is(Vm::TEMPLATE) && change.after().is_some_and(|template| template == true))
             || (path.is(Vm::NODE) && is_live && has_local_disks(prior, api).await?);
         if is_blocked && let Some(name) = current_snapshot(prior, api).await? {
@@ -29,7 +30,7 @@ pub(super) async fn refuse_what_they_block(
 
 async fn has_local_disks(vm: &Vm, api: &Connection) -> Result<bool> {
     for datastore in vm.disks.iter().filter_map(|disk| disk.datastore.as_ref()) {
-        if !api.facts.is_shared(&vm.node, datastore).await? {
+        if !api.facts.is_shared(vm.node_name(), datastore).await? {
             return Ok(true);
         }
     }
@@ -37,7 +38,6 @@ async fn has_local_disks(vm: &Vm, api: &Connection) -> Result<bool> {
 }
 
 async fn current_snapshot(vm: &Vm, api: &Connection) -> Result<Option<String>> {
-    let guests = api.facts.guests().await?;
-    let Some(guest) = vm.vm_id.and_then(|vmid| guests.get(&vmid)) else { return Ok(None) };
-    Ok(api.facts.config(guest).await?.get("parent").map(str::to_owned))
+    let Some(guest) = api.facts.guest(vm.vm_id.unwrap_or_default()).await? else { return Ok(None) };
+    Ok(api.facts.config(&guest).await?.get("parent").map(str::to_owned))
 }

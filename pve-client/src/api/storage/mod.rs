@@ -1,7 +1,10 @@
-//! Storages, their volumes, and downloads.
+//! Storages, their volumes, downloads and uploads.
+
+mod upload;
 
 use iac_core::http::Method;
 use serde_json::Value;
+pub use upload::Upload;
 
 use super::call::Call;
 use super::reply::Fields;

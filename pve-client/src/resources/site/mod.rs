@@ -1,5 +1,7 @@
 //! Whether the cluster has the node, datastore, bridge or file that a declaration names.
 
+pub(crate) mod placement;
+
 use iac_core::text::choices;
 use iac_core::{Error, Result};
 
