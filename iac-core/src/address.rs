@@ -144,6 +144,15 @@ impl Address {
         &self.0.text[..self.0.name_end]
     }
 
+    /// The modules around it, outermost first: the address, the name and the key of each.
+    pub(crate) fn modules(&self) -> impl Iterator<Item = (String, &str, Option<Key>)> {
+        let calls = segments(self.module()).unwrap_or_default().into_iter().skip(1).step_by(2);
+        calls.scan(String::new(), |parent, (name, key)| {
+            *parent = child_module(parent, name, key.as_ref());
+            Some((parent.clone(), name, key))
+        })
+    }
+
     /// Another instance of the same resource.
     pub(crate) fn with_key(&self, key: Option<Key>) -> Self {
         Self::new(self.module(), self.is_data(), self.type_name(), self.name(), key)

@@ -143,7 +143,8 @@ pub mod prelude {
 
     pub use crate::Planned::{Known, Unknown, Unset};
     pub use crate::builtin::{
-        RandomId, RandomInteger, RandomPassword, RandomPet, RandomString, RandomUuid, TerraformData,
+        AnsibleGroup, AnsibleHost, RandomId, RandomInteger, RandomPassword, RandomPet,
+        RandomString, RandomUuid, TerraformData,
     };
     pub use crate::cidr::{cidrhost, cidrsubnet};
     pub use crate::{

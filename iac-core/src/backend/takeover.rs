@@ -11,12 +11,23 @@ pub struct TerraformEntry<'a> {
     pub(crate) type_name: &'a str,
     pub(crate) schema_version: u64,
     pub(crate) attributes: &'a Json,
+    sensitive: &'a [String],
 }
 
 impl<'a> TerraformEntry<'a> {
     pub(crate) fn of(object: &'a ForeignObject<'a>) -> Self {
-        let ForeignObject { id, schema_version, attributes, .. } = object;
-        Self { type_name: id.address.type_name(), schema_version: *schema_version, attributes }
+        let ForeignObject { id, schema_version, attributes, sensitive, .. } = object;
+        Self {
+            type_name: id.address.type_name(),
+            schema_version: *schema_version,
+            attributes,
+            sensitive,
+        }
+    }
+
+    /// Whether Terraform has marked the attribute `name`, or a part of it, as sensitive.
+    pub(crate) fn is_sensitive(&self, name: &str) -> bool {
+        self.sensitive.iter().any(|marked| marked == name)
     }
 
     /// The name of its type.

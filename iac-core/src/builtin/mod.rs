@@ -1,9 +1,13 @@
 //! Resources that need no platform.
 
-pub mod ansible;
+mod ansible;
 mod random;
 mod terraform_data;
 
+pub use ansible::{
+    AnsibleGroup, AnsibleGroupBuilder, AnsibleGroupPlan, AnsibleGroupRef, AnsibleHost,
+    AnsibleHostBuilder, AnsibleHostPlan, AnsibleHostRef,
+};
 pub use random::*;
 pub use terraform_data::{
     TerraformData, TerraformDataBuilder, TerraformDataPlan, TerraformDataRef,

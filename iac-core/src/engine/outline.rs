@@ -1,12 +1,15 @@
 //! What can be said about a stack without credentials or state.
 
 use std::collections::HashSet;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use futures_util::FutureExt;
 
 use super::Engine;
+use crate::builtin::Builtin;
 use crate::read::{self, GivenAnswers};
+use crate::stack::{Graph, Scope, Surroundings};
 use crate::state::State;
 use crate::{Context, Diagnostic, Encryption, Error, Plan, PlanOptions, Result};
 
@@ -23,6 +26,17 @@ impl Engine {
             reported.insert(name).then(|| node.locate(read::undeclared(name)))
         });
         Error::check(lacking.collect()).map(|()| plan.warnings)
+    }
+
+    /// What one run of the stack function declares, however it ends.
+    pub(crate) fn declarations(&self) -> Graph {
+        let workspace = self.workspace.clone();
+        let surroundings = Surroundings { workspace, is_outline: true, ..Surroundings::default() };
+        Scope::run(Arc::default(), Arc::new(surroundings), &|scope| {
+            scope.provider(Builtin);
+            // The variables may be stand-ins, which the stack has no reason to expect.
+            catch_unwind(AssertUnwindSafe(|| (self.stack)(scope))).unwrap_or(Ok(()))
+        })
     }
 
     /// A plan as if nothing existed, of as much as the stack declares without any answer.

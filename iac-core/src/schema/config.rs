@@ -127,6 +127,16 @@ impl Config {
         self
     }
 
+    /// What a field marked `json` has been set to, or else null.
+    pub(crate) fn json(&self, index: usize) -> Value<Json> {
+        match self.fields.get(index) {
+            Some(Expr::Lazy(lazy)) => Value::from_raw(lazy.value.clone()),
+            Some(Expr::Fixed(Data::Known(json))) => Value::new(json.clone()),
+            Some(Expr::Fixed(Data::Secret(json))) => Value::new(json.clone()).secret(),
+            _ => Value::new(Json::Null),
+        }
+    }
+
     /// What the fields chosen by `wanted` refer to.
     pub(crate) fn dependencies(&self, wanted: fn(&FieldSpec) -> bool) -> Dependencies {
         let chosen = self.spec.fields.iter().zip(&self.fields).filter(|(field, _)| wanted(field));

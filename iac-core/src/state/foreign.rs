@@ -38,6 +38,11 @@ impl Foreign {
         path.is_some_and(|(_host, path)| path.eq_ignore_ascii_case(source))
     }
 
+    /// Its provider's full name, such as `registry.terraform.io/bpg/proxmox`.
+    pub(crate) fn source(&self) -> &str {
+        self.provider_parts().map_or(&self.provider, |(name, _)| name)
+    }
+
     /// The provider `ours` with this entry's alias, if it has one.
     pub(crate) fn provider_named(&self, ours: &str) -> Arc<str> {
         let alias = self.provider_parts().map_or("", |(_, alias)| alias);

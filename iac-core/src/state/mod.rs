@@ -24,7 +24,7 @@ pub(crate) use format::{damaged, utf8};
 pub(crate) use object::{Notes, Object, ObjectId, OpenIntent};
 pub(crate) use opening::Access;
 pub use output::Output;
-pub(crate) use output::StoredOutput;
+pub(crate) use output::{StoredOutput, terraform_type};
 pub(crate) use sealed::{Label, Sealed};
 pub(crate) use vault::Vault;
 

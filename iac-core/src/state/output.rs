@@ -26,7 +26,7 @@ impl StoredOutput {
     }
 }
 
-fn terraform_type(value: &Json) -> Json {
+pub(crate) fn terraform_type(value: &Json) -> Json {
     match value {
         Json::Null => json!("dynamic"),
         Json::Bool(_) => json!("bool"),

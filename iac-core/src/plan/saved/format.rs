@@ -8,6 +8,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
+use serde_json::value::RawValue;
 
 use crate::data::{BlockSpec, Data};
 use crate::plan::{Action, Change, Drift, OutputChange, Plan, PlanOptions};
@@ -47,6 +48,9 @@ pub(super) struct File {
     /// The outputs that change.
     pub outputs: BTreeMap<String, Picture>,
     pub text: String,
+    /// What `show -json` prints, kept compact because it holds each object several times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub document: Option<Box<RawValue>>,
 }
 
 /// A source of variables that was named for the plan, and is not named again for its apply.
@@ -140,6 +144,7 @@ impl File {
             resources: resources.collect::<Result<_>>()?,
             outputs: plan.outputs.iter().map(output).collect::<Result<_>>()?,
             text: plan.to_string(),
+            document: None,
         })
     }
 

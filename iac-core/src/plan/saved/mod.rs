@@ -78,7 +78,8 @@ impl Plan {
         if self.is_offline {
             return Err("a plan from `testing` has seen no platform, and cannot be saved".into());
         }
-        let file = File::new(self, inputs)?;
+        let mut file = File::new(self, inputs)?;
+        file.document = Some(serde_json::value::to_raw_value(&crate::documents::plan(self))?);
         let mut bytes = serde_json::to_vec_pretty(&file)?;
         bytes.push(b'\n');
         if let Some(cipher) = self.state.vault.cipher() {
@@ -137,6 +138,10 @@ impl SavedPlan {
     #[cfg(feature = "cli")]
     pub(crate) fn inputs(&self) -> &[Input] {
         &self.0.inputs
+    }
+
+    pub(crate) fn document(&self) -> Option<&str> {
+        self.0.document.as_deref().map(serde_json::value::RawValue::get)
     }
 
     pub(crate) fn lineage(&self) -> String {

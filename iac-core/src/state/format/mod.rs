@@ -13,12 +13,10 @@ use serde_json::value::RawValue;
 use self::instance::{Instance, key_of};
 use super::vault::Keys;
 use super::{Foreign, ObjectId, State, StoredOutput, Vault};
+use crate::documents::TERRAFORM_VERSION;
 use crate::{Address, Context, Error, Result};
 
 const VERSION: u64 = 4;
-/// Terraform refuses a state whose `terraform_version` is not a version, and Ansible sends other
-/// flags below 0.15.
-const TERRAFORM_VERSION: &str = "1.11.0";
 /// A reserved top-level domain, so that no tool ever finds a provider there.
 const OWN_PROVIDERS: &str = "provider[\"iac.invalid/iac/";
 

@@ -138,6 +138,12 @@ impl Resource for Server {
         Ok(())
     }
 
+    fn hosts(&self) -> Vec<Host> {
+        let host = Host::new(&self.name).address(self.ip.as_ref());
+        let host = host.tags(self.tags.iter().flatten());
+        vec![self.description.iter().fold(host, |host, text| host.variable("note", text.as_str()))]
+    }
+
     async fn check_delete(&self, _: &Cloud) -> Result<Vec<String>> {
         match self.zone.as_deref() {
             Some("vault") => Err("servers in the vault cannot be deleted".into()),
