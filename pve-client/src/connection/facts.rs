@@ -26,7 +26,8 @@ pub(crate) struct Facts {
     declared_bridges: Mutex<BTreeSet<(String, Option<String>)>>,
     checksum_lists: Cache<String, iac_core::Result<String>>,
     pools: Cache<(), Vec<String>>,
-    declared_pools: Mutex<BTreeSet<String>>,
+    /// The pools, users, roles and the like that the stack declares, by kind and id.
+    declared_entries: Mutex<BTreeSet<(&'static str, String)>>,
 }
 
 impl Facts {
@@ -46,7 +47,7 @@ impl Facts {
             declared_bridges: Mutex::default(),
             checksum_lists: Cache::default(),
             pools: Cache::default(),
-            declared_pools: Mutex::default(),
+            declared_entries: Mutex::default(),
         }
     }
 
@@ -156,13 +157,17 @@ impl Facts {
         self.pools.get((), self.client.pool_names()).await
     }
 
-    /// Lets guests join a pool that this plan has yet to make.
-    pub(crate) fn declare_pool(&self, name: &str) {
-        lock(&self.declared_pools).insert(name.to_owned());
+    /// Lets others refer to a pool, a user or the like that this plan has yet to make.
+    pub(crate) fn declare_entry(&self, kind: &'static str, id: &str) {
+        lock(&self.declared_entries).insert((kind, id.to_owned()));
+    }
+
+    pub(crate) fn declares_entry(&self, kind: &'static str, id: &str) -> bool {
+        lock(&self.declared_entries).contains(&(kind, id.to_owned()))
     }
 
     pub(crate) fn declares_pool(&self, name: &str) -> bool {
-        lock(&self.declared_pools).contains(name)
+        self.declares_entry("pool", name)
     }
 
     pub(crate) fn forget_bridges(&self) {

@@ -1,0 +1,89 @@
+//! `proxmox_virtual_environment_pool`.
+
+use iac_core::Result;
+use iac_core::backend::{Operation, Review, Schema, async_trait};
+
+use super::entry::{Entry, filled, resource, send_difference};
+use super::rules::{self, announce, is_plain_name, report, require};
+use crate::Connection;
+use crate::api::{self, Client, Params};
+
+/// A pool, by which guests are given permissions and backups together.
+///
+/// A guest joins through its own `pool` field, and anything else through a
+/// [`PoolMembership`](crate::PoolMembership).
+#[derive(Clone, Debug, Schema)]
+#[non_exhaustive]
+pub struct Pool {
+    /// Its name. `prod/web` lies inside the pool `prod`.
+    #[iac(parent, identity)]
+    pub name: String,
+    /// Its comment.
+    pub comment: Option<String>,
+}
+
+resource!(Pool, "proxmox_virtual_environment_pool", aliases: [], import: ["NAME"]);
+
+#[async_trait]
+impl Entry for Pool {
+    const WHAT: &'static str = "pool";
+
+    fn id(&self) -> String {
+        self.name.clone()
+    }
+
+    fn options(&self) -> Params {
+        Params::new().with_some("comment", filled(&self.comment))
+    }
+
+    fn review(planned: &PoolPlan, review: &mut Review<'_, Self>) {
+        // Older versions took any first character, and their pools still work.
+        if review.prior().is_none() {
+            let advice = "Use letters, digits, `.`, `-` and `_`, and start with a letter. Pools \
+                          nest with `/`, at most three deep.";
+            rules::name(review, (Self::NAME, &planned.name), is_pool_name, ("a pool", advice));
+        }
+        rules::remark(review, Self::COMMENT, &planned.comment, usize::MAX);
+    }
+
+    async fn check(
+        planned: &PoolPlan,
+        review: &mut Review<'_, Self>,
+        api: &Connection,
+    ) -> Result<()> {
+        let name = planned.name.known();
+        if let Some((outer, _)) = name.and_then(|name| name.rsplit_once('/'))
+            && review.prior().is_none()
+        {
+            report(review, Self::NAME, require::<Self>(api, outer).await);
+        }
+        announce(review, api, Self::NAME, name).await
+    }
+
+    async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {
+        Ok(client.pools().get(id).await?.map(|it| Self { name: it.name, comment: it.comment }))
+    }
+
+    async fn names(client: &Client) -> Result<Vec<String>> {
+        Ok(client.pool_names().await?)
+    }
+
+    async fn add(&self, client: &Client) -> api::Result<Self> {
+        client.pools().create(&self.name, &self.options()).await.map(|()| self.clone())
+    }
+
+    async fn change(&self, prior: &Self, client: &Client, _: &Operation) -> api::Result<()> {
+        send_difference(client.pools(), &self.name, (prior, self), &[]).await
+    }
+
+    async fn remove(&self, client: &Client) -> api::Result<()> {
+        client.pools().delete(&self.name).await
+    }
+}
+
+fn is_pool_name(name: &str) -> bool {
+    let levels: Vec<&str> = name.split('/').collect();
+    levels.len() <= 3
+        && levels.iter().all(|level| is_plain_name(level))
+        && levels.last().is_some_and(|own| own.starts_with(|c: char| c.is_ascii_alphabetic()))
+}
