@@ -154,6 +154,7 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
             ));
         }
     }
+    state.note_future_member(&raw);
     route.check_privileges(&state, &user, &raw)?;
     check_reachable(&state, &raw, &segments)?;
     let params = validate(route.fields, raw)?;

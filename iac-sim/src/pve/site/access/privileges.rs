@@ -3,6 +3,8 @@
 use super::directory::{Directory, Grant, Holder, split_token_id};
 use crate::pve::model::State;
 use crate::pve::model::access::ROOT;
+use crate::pve::wire::form::RawParams;
+use crate::pve::wire::schema::plain_text;
 
 const NO_ACCESS: &str = "NoAccess";
 
@@ -72,6 +74,15 @@ impl State {
         });
         for (path, pool) in guests.chain(storages) {
             directory.pools.entry(path).or_default().push(pool.clone());
+        }
+    }
+
+    /// Lets roles on a pool reach the guest that a request is about to create or clone into it.
+    pub fn note_future_member(&mut self, raw: &RawParams) {
+        let vmid = raw.get("newid").or(raw.get("vmid")).and_then(|id| plain_text(id).parse().ok());
+        let unused = vmid.filter(|vmid| self.guests.find(*vmid).is_none());
+        if let Some((vmid, pool)) = unused.zip(raw.get("pool")) {
+            self.access.directory.pools.insert(format!("/vms/{vmid}"), vec![plain_text(pool)]);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Committing or discarding everyone's staged edits, and the lock that keeps others from making any.
+//! Committing or discarding all staged edits, and the lock that keeps others from making any.
 
 use super::{ALLOCATE, LOCK_TOKEN, Sdn};
 use crate::pve::api::route::{Call, NewTask, Reply, Route, data, route};

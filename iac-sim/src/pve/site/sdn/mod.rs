@@ -1,4 +1,4 @@
-//! Software-defined networks. Edits go to files, which a commit copies to the running configuration.
+//! Software-defined networks. Edits go to files, which a commit makes the running configuration.
 
 mod class;
 pub mod commit;
