@@ -128,6 +128,7 @@ pub use execute::Applied;
 pub use plan::{
     Action, Change, Drift, OutputChange, Plan, PlanOptions, Reason, SavedPlan, Summary,
 };
+pub use render::graph::DependencyGraph;
 pub use schema::{Builder, Field, Holds, JsonText, Missing, Planned, Reference, Set, from_json};
 pub use secret::Secret;
 pub use size::{GiB, MiB};

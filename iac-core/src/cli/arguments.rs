@@ -1,66 +1,94 @@
-//! Reads the program's arguments.
+//! What the program's arguments ask for.
 
-use std::ffi::OsString;
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::ArgMatches;
-use clap::error::{ContextKind, ErrorKind};
 
-use super::grammar::grammar;
+use super::console::Manner;
+use super::words::Words;
+use crate::PlanOptions;
+use crate::discover::Filter;
 use crate::plan::Input;
-use crate::text::printable;
 
 pub(super) struct Invocation {
     pub chdir: Option<PathBuf>,
     pub colour: bool,
-    pub lock_timeout: Duration,
+    pub manner: Manner,
+    pub common: Common,
     pub command: Command,
+}
+
+/// The flags that several commands share.
+#[derive(Clone)]
+pub(super) struct Common {
+    pub may_ask: bool,
+    pub lock_timeout: Duration,
+    pub state_file: Option<PathBuf>,
+    /// In the order given, which is their precedence.
+    pub variables: Vec<Input>,
+    pub parallelism: Option<NonZeroUsize>,
+    pub accept_new_platform: bool,
 }
 
 pub(super) enum Command {
     Change(ChangeOptions),
+    Completions { shell: String, program: String },
+    Describe(Description),
     Init(InitOptions),
     Inspect(Inspection),
+    Takeover(Takeover),
     Upkeep(Upkeep),
+    Validate { json: bool },
+    Version { json: bool },
     Workspace(WorkspaceCommand),
 }
 
 pub(super) struct ChangeOptions {
     pub applies: bool,
-    pub destroys: bool,
+    pub plan: PlanOptions,
     pub auto_approve: bool,
     pub detailed_exit_code: bool,
-    pub may_ask: bool,
+    pub markdown: bool,
     pub locks: bool,
-    pub accept_new_platform: bool,
-    pub parallelism: Option<NonZeroUsize>,
-    /// In the order given, which is their precedence.
-    pub variables: Vec<Input>,
     pub save_as: Option<PathBuf>,
     pub saved: Option<PathBuf>,
 }
 
 pub(super) struct InitOptions {
+    pub sets_store: bool,
     pub settings: Vec<String>,
     pub migrate: bool,
     pub force_copy: bool,
     pub reconfigure: bool,
-    pub may_ask: bool,
+}
+
+pub(super) enum Description {
+    Graph { mermaid: bool, of_plan: bool },
+    Inventory { host: Option<String>, yaml: bool },
+    Schemas,
 }
 
 pub(super) enum Inspection {
     Output { name: Option<String>, json: bool, raw: bool },
-    Show,
-    ShowPlan(PathBuf),
-    StateList(Vec<String>),
+    Show { file: Option<PathBuf>, json: bool, markdown: bool },
+    List { addresses: Vec<String>, id: Option<String> },
+    Instance(String),
+    Pull,
+}
+
+pub(super) enum Takeover {
+    Import { address: String, id: String },
+    Discover { filter: Filter, json: bool, out: Option<PathBuf> },
+    ImportBlocks,
 }
 
 pub(super) enum Upkeep {
-    Remove(Vec<String>),
+    Move { from: String, to: String, dry_run: bool },
+    Remove { addresses: Vec<String>, dry_run: bool },
+    Push { file: PathBuf, force: bool },
+    Taint { address: String, tainted: bool, allow_missing: bool },
     Encrypt,
     Decrypt,
     ForceUnlock { id: String, force: bool },
@@ -74,138 +102,202 @@ pub(super) enum WorkspaceCommand {
     Delete { name: String, force: bool },
 }
 
-/// Every long flag, and whether a separate value follows it.
-fn flags(command: &clap::Command) -> Vec<(String, bool)> {
-    let own = command
-        .get_arguments()
-        .filter_map(|arg| Some((arg.get_long()?.to_owned(), !arg.is_require_equals_set())));
-    own.chain(command.get_subcommands().flat_map(flags)).collect()
-}
+/// The flags of the command that was named. One that it does not have reads as not given.
+#[derive(Clone, Copy)]
+struct Flags<'a>(&'a ArgMatches);
 
-/// Terraform's long flags have one dash, which clap would read as a bundle of short ones.
-fn with_double_dashes(
-    words: impl Iterator<Item = OsString>,
-    flags: &[(String, bool)],
-) -> Vec<OsString> {
-    let (mut is_value, mut flags_ended) = (true, false);
-    let rewrite = |word: OsString| {
-        let text = word.to_string_lossy().into_owned();
-        if std::mem::take(&mut is_value) || flags_ended || !text.starts_with('-') {
-            return word;
-        }
-        flags_ended = text == "--";
-        is_value = flags
-            .iter()
-            .any(|(name, takes_value)| *takes_value && name == text.trim_start_matches('-'));
-        let mut rewritten =
-            OsString::from(if text.starts_with("--") || text.len() <= 2 { "" } else { "-" });
-        rewritten.push(word);
-        rewritten
-    };
-    words.map(rewrite).collect()
-}
-
-/// On a request for help or a mistake, prints it and gives the exit code.
-pub(super) fn parse(words: impl Iterator<Item = OsString>) -> Result<Invocation, ExitCode> {
-    let grammar = grammar();
-    let words = with_double_dashes(words, &flags(&grammar));
-    grammar.try_get_matches_from(words).map(|matches| invocation(&matches)).map_err(
-        |mut problem| {
-            // Its tip to put `--` before an unknown flag is never what was meant.
-            if problem.kind() == ErrorKind::UnknownArgument {
-                problem.remove(ContextKind::Suggested);
-            }
-            let text =
-                problem.to_string().replacen("error: ", "Error: ", 1).replace("[=<BOOL>]", "");
-            let text = [" --", "'--", "[--"]
-                .iter()
-                .fold(text, |text, dashes| text.replace(dashes, &dashes[..2]));
-            let text: String = text.lines().map(|line| format!("{}\n", printable(line))).collect();
-            // clap would exit with 2, which callers of -detailed-exitcode read as "changes pending".
-            if problem.use_stderr() {
-                let _ = std::io::stderr().write_all(text.as_bytes());
-                ExitCode::FAILURE
-            } else {
-                let _ = std::io::stdout().write_all(text.as_bytes());
-                ExitCode::SUCCESS
-            }
-        },
-    )
-}
-
-/// `None` also where the command has no such flag.
-fn value<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Option<T> {
-    matches.try_get_one(name).ok().flatten().cloned()
-}
-
-fn invocation(matches: &ArgMatches) -> Invocation {
-    let (mut words, mut flags) = (Vec::new(), matches);
-    while let Some((word, inner)) = flags.subcommand() {
-        words.push(word);
-        flags = inner;
+impl Flags<'_> {
+    fn value<T: Clone + Send + Sync + 'static>(self, name: &str) -> Option<T> {
+        self.0.try_get_one(name).ok().flatten().cloned()
     }
-    let is_on = |name| value(flags, name) == Some(true);
-    let text = |name| value::<String>(flags, name).unwrap_or_default();
-    let texts = |name| flags.get_many(name).into_iter().flatten().cloned().collect();
-    let command = match words[..] {
-        [name @ ("plan" | "apply" | "destroy")] => Command::Change(change_options(name, flags)),
+
+    fn values<T: Clone + Send + Sync + 'static>(self, name: &str) -> Vec<T> {
+        self.0.try_get_many(name).ok().flatten().into_iter().flatten().cloned().collect()
+    }
+
+    fn text(self, name: &str) -> String {
+        self.value(name).unwrap_or_default()
+    }
+
+    fn is_on(self, name: &str) -> bool {
+        self.value(name) == Some(true)
+    }
+
+    fn is_off(self, name: &str) -> bool {
+        self.value(name) == Some(false)
+    }
+
+    /// Each value of `name`, with its place among all the arguments.
+    fn placed<T: Clone + Send + Sync + 'static>(
+        self,
+        name: &str,
+        input: fn(T) -> Input,
+    ) -> Vec<(usize, Input)> {
+        let values = self.values(name);
+        let places = (!values.is_empty()).then(|| self.0.indices_of(name)).flatten();
+        places.into_iter().flatten().zip(values.into_iter().map(input)).collect()
+    }
+}
+
+impl Invocation {
+    pub(super) fn new(matches: &ArgMatches, words: &Words) -> Self {
+        let (mut names, mut flags) = (Vec::new(), Flags(matches));
+        while let Some((name, inner)) = flags.0.subcommand() {
+            names.push(name);
+            flags = Flags(inner);
+        }
+        let command = command(&names, flags, words);
+        let manner = match &command {
+            Command::Change(_) | Command::Init(_) if flags.is_on("json") => Manner::Stream,
+            Command::Change(ChangeOptions { markdown: true, .. })
+            | Command::Describe(_)
+            | Command::Inspect(_)
+            | Command::Takeover(Takeover::Discover { .. } | Takeover::ImportBlocks) => {
+                Manner::Document
+            }
+            _ => Manner::Text,
+        };
+        let mut variables =
+            [flags.placed("var", Input::Var), flags.placed("var-file", Input::VarFile)].concat();
+        variables.sort_by_key(|(place, _)| *place);
+        let by_default = !std::env::var("TF_INPUT").is_ok_and(|set| set == "0" || set == "false");
+        let common = Common {
+            may_ask: flags.value("input").unwrap_or(by_default) && manner != Manner::Stream,
+            lock_timeout: flags.value("lock-timeout").unwrap_or_default(),
+            state_file: flags.value("state"),
+            variables: variables.into_iter().map(|(_, source)| source).collect(),
+            parallelism: flags.value("parallelism"),
+            accept_new_platform: flags.is_on("accept-new-platform"),
+        };
+        Self {
+            chdir: flags.value("chdir"),
+            colour: !flags.is_on("no-color"),
+            manner,
+            common,
+            command,
+        }
+    }
+}
+
+fn command(names: &[&str], flags: Flags<'_>, words: &Words) -> Command {
+    let json = flags.is_on("json");
+    match *names {
         ["init"] => Command::Init(InitOptions {
-            settings: texts("backend-config"),
-            migrate: is_on("migrate-state") || is_on("force-copy"),
-            force_copy: is_on("force-copy"),
-            reconfigure: is_on("reconfigure"),
-            may_ask: value(flags, "input") != Some(false),
+            sets_store: !flags.is_off("backend"),
+            settings: flags.values("backend-config"),
+            migrate: flags.is_on("migrate-state") || flags.is_on("force-copy"),
+            force_copy: flags.is_on("force-copy"),
+            reconfigure: flags.is_on("reconfigure"),
         }),
+        ["validate"] => Command::Validate { json },
+        [name @ ("plan" | "apply" | "destroy" | "refresh")] => Command::Change(change(name, flags)),
         ["output"] => Command::Inspect(Inspection::Output {
-            name: value(flags, "name"),
-            json: is_on("json"),
-            raw: is_on("raw"),
+            name: flags.value("name"),
+            json,
+            raw: flags.is_on("raw"),
         }),
-        ["state", "list"] => Command::Inspect(Inspection::StateList(texts("address"))),
-        ["state", "rm"] => Command::Upkeep(Upkeep::Remove(texts("address"))),
-        ["state", "encrypt"] => Command::Upkeep(Upkeep::Encrypt),
-        ["state", "decrypt"] => Command::Upkeep(Upkeep::Decrypt),
-        ["force-unlock"] => {
-            Command::Upkeep(Upkeep::ForceUnlock { id: text("id"), force: is_on("force") })
+        ["show"] => Command::Inspect(Inspection::Show {
+            file: flags.value("file"),
+            json,
+            markdown: flags.is_on("markdown"),
+        }),
+        ["graph"] => Command::Describe(Description::Graph {
+            mermaid: flags.text("format") == "mermaid",
+            of_plan: flags.text("type") == "plan",
+        }),
+        ["inventory"] => Command::Describe(Description::Inventory {
+            host: flags.value("host"),
+            yaml: flags.is_on("yaml"),
+        }),
+        ["providers", _] => Command::Describe(Description::Schemas),
+        ["import"] => Command::Takeover(Takeover::Import {
+            address: flags.text("address"),
+            id: flags.text("id"),
+        }),
+        ["discover"] => Command::Takeover(Takeover::Discover {
+            filter: filter(flags),
+            json,
+            out: flags.value("out"),
+        }),
+        ["import-blocks"] => Command::Takeover(Takeover::ImportBlocks),
+        ["state", verb] => state(verb, flags),
+        ["workspace", verb] => Command::Workspace(workspace(verb, flags)),
+        [verb @ ("taint" | "untaint")] => Command::Upkeep(Upkeep::Taint {
+            address: flags.text("address"),
+            tainted: verb == "taint",
+            allow_missing: flags.is_on("allow-missing"),
+        }),
+        ["force-unlock"] => Command::Upkeep(Upkeep::ForceUnlock {
+            id: flags.text("id"),
+            force: flags.is_on("force"),
+        }),
+        ["completions"] => {
+            Command::Completions { shell: flags.text("shell"), program: words.program() }
         }
-        ["workspace", verb] => Command::Workspace(match verb {
-            "list" => WorkspaceCommand::List,
-            "new" => WorkspaceCommand::New(text("name")),
-            "select" => {
-                WorkspaceCommand::Select { name: text("name"), or_create: is_on("or-create") }
-            }
-            "delete" => WorkspaceCommand::Delete { name: text("name"), force: is_on("force") },
-            _ => WorkspaceCommand::Show,
-        }),
-        _ => Command::Inspect(value(flags, "plan").map_or(Inspection::Show, Inspection::ShowPlan)),
-    };
-    Invocation {
-        chdir: value(matches, "chdir"),
-        colour: value(matches, "no-color") != Some(true),
-        lock_timeout: value(flags, "lock-timeout").unwrap_or_default(),
-        command,
+        _ => Command::Version { json },
     }
 }
 
-fn change_options(command: &str, flags: &ArgMatches) -> ChangeOptions {
-    let positions = |name| flags.indices_of(name).into_iter().flatten();
-    let assignments = flags.get_many("var").into_iter().flatten().cloned().map(Input::Var);
-    let files = flags.get_many("var-file").into_iter().flatten().cloned().map(Input::VarFile);
-    let mut variables: Vec<_> =
-        positions("var").zip(assignments).chain(positions("var-file").zip(files)).collect();
-    variables.sort_by_key(|(position, _)| *position);
-    let is_on = |name| value(flags, name) == Some(true);
+fn change(command: &str, flags: Flags<'_>) -> ChangeOptions {
+    let plan = PlanOptions::new()
+        .destroy(command == "destroy" || flags.is_on("destroy"))
+        .refresh_only(command == "refresh" || flags.is_on("refresh-only"))
+        .refresh(!flags.is_off("refresh"));
+    let addresses = |name| flags.values::<String>(name).into_iter();
+    let plan = addresses("target").fold(plan, PlanOptions::target);
+    let plan = addresses("exclude").fold(plan, PlanOptions::exclude);
     ChangeOptions {
         applies: command != "plan",
-        destroys: command == "destroy" || is_on("destroy"),
-        auto_approve: is_on("auto-approve"),
-        detailed_exit_code: is_on("detailed-exitcode"),
-        may_ask: value(flags, "input") != Some(false),
-        locks: value(flags, "lock") != Some(false),
-        save_as: value(flags, "out"),
-        saved: value(flags, "plan"),
-        accept_new_platform: is_on("accept-new-platform"),
-        parallelism: flags.get_one("parallelism").copied(),
-        variables: variables.into_iter().map(|(_, source)| source).collect(),
+        plan: addresses("replace").fold(plan, PlanOptions::replace),
+        auto_approve: command == "refresh" || flags.is_on("auto-approve"),
+        detailed_exit_code: flags.is_on("detailed-exitcode"),
+        markdown: flags.is_on("markdown"),
+        locks: !flags.is_off("lock"),
+        save_as: flags.value("out"),
+        saved: flags.value("plan"),
+    }
+}
+
+fn filter(flags: Flags<'_>) -> Filter {
+    let patterns = |name| flags.values::<String>(name).into_iter();
+    let filter = patterns("provider").fold(Filter::new(), Filter::provider);
+    let filter = patterns("type").fold(filter, Filter::of_type);
+    let filter = patterns("name").fold(filter, Filter::named);
+    let filter = patterns("id").fold(filter, Filter::with_id);
+    patterns("tag").fold(filter, Filter::tagged)
+}
+
+fn state(verb: &str, flags: Flags<'_>) -> Command {
+    let dry_run = flags.is_on("dry-run");
+    match verb {
+        "show" => Command::Inspect(Inspection::Instance(flags.text("address"))),
+        "pull" => Command::Inspect(Inspection::Pull),
+        "mv" => Command::Upkeep(Upkeep::Move {
+            from: flags.text("from"),
+            to: flags.text("to"),
+            dry_run,
+        }),
+        "rm" => Command::Upkeep(Upkeep::Remove { addresses: flags.values("address"), dry_run }),
+        "push" => Command::Upkeep(Upkeep::Push {
+            file: flags.value("file").unwrap_or_default(),
+            force: flags.is_on("force"),
+        }),
+        "encrypt" => Command::Upkeep(Upkeep::Encrypt),
+        "decrypt" => Command::Upkeep(Upkeep::Decrypt),
+        _ => Command::Inspect(Inspection::List {
+            addresses: flags.values("address"),
+            id: flags.value("id"),
+        }),
+    }
+}
+
+fn workspace(verb: &str, flags: Flags<'_>) -> WorkspaceCommand {
+    let name = flags.text("name");
+    match verb {
+        "list" => WorkspaceCommand::List,
+        "new" => WorkspaceCommand::New(name),
+        "select" => WorkspaceCommand::Select { name, or_create: flags.is_on("or-create") },
+        "delete" => WorkspaceCommand::Delete { name, force: flags.is_on("force") },
+        _ => WorkspaceCommand::Show,
     }
 }

@@ -1,17 +1,20 @@
-//! `plan`, `apply` and `destroy`.
+//! `plan`, `apply`, `destroy` and `refresh`.
 
 use std::process::ExitCode;
 
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::arguments::ChangeOptions;
-use super::console::Console;
+use super::console::{Console, Manner};
 use super::signals::signals;
-use super::{Load, Session, variables};
+use super::{Load, Session, backend, variables};
+use crate::documents::stream;
 use crate::plan::Input;
 use crate::render::{self, Tone};
 use crate::text::printable;
-use crate::{Applied, Engine, Error, Locked, Plan, Result, SavedPlan, Summary};
+use crate::{
+    Applied, Diagnostic, Engine, Error, Locked, Plan, PlanOptions, Result, SavedPlan, Summary,
+};
 
 const CHANGES_PENDING: u8 = 2;
 const UNCHANGED: &str = "interrupted before anything was changed";
@@ -23,26 +26,50 @@ struct Run<'a> {
 }
 
 pub(super) async fn run(
-    session: &Session,
+    mut session: Session,
     load: Load,
     options: &ChangeOptions,
 ) -> Result<ExitCode> {
     let open = |path| SavedPlan::open(path, session.encryption.as_ref());
     let saved = options.saved.as_ref().map(open).transpose()?;
-    let inputs = match &saved {
-        Some(saved) if options.destroys && !saved.is_destroy() => {
-            return Err("-destroy is given, and the saved plan was made without it".into());
-        }
-        Some(saved) => variables::of_saved(saved, &options.variables)?,
-        None => &options.variables,
-    };
-    let (engine, inputs) = variables::load(load, inputs, options.may_ask, session.console)?;
+    let mut inputs = &session.common.variables[..];
+    if let Some(saved) = &saved {
+        check_mode(&options.plan, &saved.options(), session.console)?;
+        inputs = variables::of_saved(saved, inputs)?;
+        // Ansible names the state file for the plan, and not for its apply.
+        let named = session.common.state_file.take();
+        session.common.state_file = named.or_else(|| saved.state_file().map(Into::into));
+    } else if options.applies && !options.auto_approve && session.console.manner == Manner::Stream {
+        return Err(Error::new("the plan needs approval, and -json forbids asking")
+            .with_detail("Add -auto-approve, or apply a saved plan."));
+    }
+    if session.common.state_file.is_some() {
+        backend::refuse_beside_remote(&session)?;
+    }
+    let (engine, inputs) = variables::load(&session, load, inputs)?;
     let engine = session.equip(engine).await?;
-    let engine = engine.accept_new_platform(options.accept_new_platform);
-    let engine =
-        options.parallelism.into_iter().fold(engine, |engine, n| engine.parallelism(n.get()));
-    let run = Run { session, options, signals: signals()? };
+    let run = Run { session: &session, options, signals: signals()? };
     if options.applies { run.apply(&engine, saved).await } else { run.plan(&engine, inputs).await }
+}
+
+/// A saved plan brings its own mode and reach. Its apply may repeat them.
+fn check_mode(given: &PlanOptions, saved: &PlanOptions, console: Console) -> Result<()> {
+    let adds = |given: &[String], saved: &[String]| given.iter().any(|one| !saved.contains(one));
+    let additions = [
+        (given.destroy && !saved.destroy, "-destroy"),
+        (given.refresh_only && !saved.refresh_only, "-refresh-only"),
+        (adds(&given.excluded, &saved.excluded), "-exclude"),
+        (adds(&given.replaced, &saved.replaced), "-replace"),
+    ];
+    if let Some((_, flag)) = additions.iter().find(|(is_added, _)| *is_added) {
+        return Err(format!("{flag} is given, and the saved plan was made without it").into());
+    }
+    // Terraform lets this pass, and Ansible sends its `targets` with any `plan_file`.
+    if adds(&given.targets, &saved.targets) {
+        let warning = Diagnostic::warning("-target does not change what a saved plan does");
+        console.report(&[warning]);
+    }
+    Ok(())
 }
 
 impl Run<'_> {
@@ -50,14 +77,18 @@ impl Run<'_> {
         let (options, console) = (self.options, self.session.console);
         let plan = if options.locks {
             let locked = self.lock(engine, "OperationTypePlan").await?;
-            let plan = self.unless_interrupted(planned(&locked, options)).await;
+            let plan = self.unless_interrupted(locked.plan_with(&options.plan)).await;
             locked.release_after(plan).await?
         } else {
-            self.unless_interrupted(engine.plan_unlocked(options.destroys)).await?
+            self.unless_interrupted(engine.plan_without_lock(&options.plan)).await?
         };
-        console.answer(plan.render(console.colour))?;
+        if options.markdown {
+            console.answer(plan.to_markdown()?)?;
+        } else {
+            show(&plan, console)?;
+        }
         if let Some(path) = &options.save_as {
-            plan.save_with(inputs, path)?;
+            plan.save_with(inputs, self.session.common.state_file.clone(), path)?;
             console.print(format_args!(
                 "\nSaved the plan to: {}\n",
                 printable(&path.to_string_lossy())
@@ -80,8 +111,10 @@ impl Run<'_> {
             Ok(plan) => plan,
             Err(error) => return locked.release_after(Err(error)).await,
         };
-        if saved.is_some() {
-            session.console.report(plan.warnings());
+        match session.console.manner {
+            _ if saved.is_none() => {}
+            Manner::Stream => session.console.emit(stream::plan(&plan)),
+            _ => session.console.report(plan.warnings()),
         }
         let stop = async {
             self.signals.recv().await;
@@ -95,7 +128,7 @@ impl Run<'_> {
         };
         let applied = locked.apply_until(plan, stop).await;
         session.progress.clear();
-        conclude(applied, options.destroys, session.progress.finished(), session.console)
+        conclude(applied, options.plan.destroy, session.progress.finished(), session.console)
     }
 
     /// One signal lets a request for the lock end, since dropping it could leave the lock held.
@@ -130,24 +163,29 @@ impl Run<'_> {
     }
 }
 
-async fn planned(locked: &Locked<'_>, options: &ChangeOptions) -> Result<Plan> {
-    if options.destroys { locked.plan_destroy().await } else { locked.plan().await }
+fn show(plan: &Plan, console: Console) -> Result<()> {
+    if console.manner == Manner::Stream {
+        return stream::plan(plan).iter().try_for_each(|message| console.answer_line(message));
+    }
+    console.answer(plan.render(console.colour))
 }
 
 /// Plans, shows the plan and has it approved.
 async fn review(locked: &Locked<'_>, options: &ChangeOptions, session: &Session) -> Result<Plan> {
-    let (plan, console) = (planned(locked, options).await?, session.console);
+    let (plan, console) = (locked.plan_with(&options.plan).await?, session.console);
     session.progress.clear();
-    console.answer(plan.render(console.colour))?;
+    show(&plan, console)?;
     if options.auto_approve || plan.is_empty() {
         return Ok(plan);
     }
-    if !options.may_ask {
+    if !session.common.may_ask {
         return Err(Error::new("the plan needs approval, and -input=false forbids asking")
             .with_detail("Add -auto-approve."));
     }
-    let (question, cancelled) = if options.destroys {
+    let (question, cancelled) = if options.plan.destroy {
         ("Do you really want to destroy all resources? There is no undo.", "Destroy cancelled.")
+    } else if options.plan.refresh_only {
+        ("Would you like to record these changes in state?", "Apply cancelled.")
     } else {
         ("Do you want to perform these actions?", "Apply cancelled.")
     };
@@ -160,13 +198,15 @@ fn conclude(
     finished: Summary,
     console: Console,
 ) -> Result<ExitCode> {
-    let Summary { add, change, destroy, forget, .. } =
+    let Summary { import, adopt, add, change, destroy, forget } =
         applied.as_ref().map_or(finished, Applied::summary);
     let forgotten = if forget == 0 { String::new() } else { format!(", {forget} forgotten") };
+    let taken = [(import, "imported"), (adopt, "adopted")].into_iter().filter(|(n, _)| *n > 0);
+    let taken: String = taken.map(|(count, how)| format!("{count} {how}, ")).collect();
     let (title, counts) = if is_destroy {
         ("Destroy", format!("{destroy} destroyed{forgotten}"))
     } else {
-        ("Apply", format!("{add} added, {change} changed, {destroy} destroyed{forgotten}"))
+        ("Apply", format!("{taken}{add} added, {change} changed, {destroy} destroyed{forgotten}"))
     };
     let applied = applied.inspect_err(|_| {
         let line = console.paint(
@@ -175,6 +215,10 @@ fn conclude(
         );
         console.print(format_args!("\n{line}\n"));
     })?;
+    if console.manner == Manner::Stream {
+        console.emit(stream::applied(&applied, is_destroy));
+        return Ok(ExitCode::SUCCESS);
+    }
     console.print(format_args!(
         "\n{}\n",
         console.paint(Tone::Added, format_args!("{title} complete! Resources: {counts}."))

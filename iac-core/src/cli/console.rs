@@ -3,26 +3,40 @@
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+use serde_json::Value as Json;
+
+use crate::documents::stream;
 use crate::render::{Page, Tone, folded};
+use crate::text::is_hidden;
 use crate::{Context, Diagnostic, Result};
+
+/// Who reads standard output.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Manner {
+    Text,
+    /// It gets only the answer. Warnings and questions go to standard error.
+    Document,
+    /// It gets everything, errors included, as lines of JSON.
+    Stream,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Console {
     pub colour: bool,
+    pub manner: Manner,
     error_colour: bool,
 }
 
 impl Console {
     /// Colours go to a terminal unless `NO_COLOR` is set, and elsewhere if `CLICOLOR_FORCE` is.
-    pub(super) fn new(colour: bool) -> Self {
-        let is_set =
-            |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
-        let paints = |is_terminal: bool| {
-            colour && !is_set("NO_COLOR") && (is_terminal || is_set("CLICOLOR_FORCE"))
-        };
+    pub(super) fn new(colour: bool, manner: Manner) -> Self {
+        let value = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let is_allowed = colour && manner != Manner::Stream && value("NO_COLOR").is_none();
+        let is_forced = value("CLICOLOR_FORCE").is_some_and(|value| value != "0");
         Self {
-            colour: paints(io::stdout().is_terminal()),
-            error_colour: paints(io::stderr().is_terminal()),
+            colour: is_allowed && (is_forced || io::stdout().is_terminal()),
+            manner,
+            error_colour: is_allowed && (is_forced || io::stderr().is_terminal()),
         }
     }
 
@@ -32,7 +46,29 @@ impl Console {
 
     /// A closed pipe must not end an apply halfway, so failures are ignored.
     pub(super) fn print(self, text: impl Display) {
-        let _ = self.answer(text);
+        match self.manner {
+            Manner::Text => drop(self.answer(text)),
+            Manner::Document => drop(write!(io::stderr(), "{text}")),
+            Manner::Stream => {
+                let text = text.to_string();
+                self.emit((!text.trim().is_empty()).then(|| stream::log(text.trim())));
+            }
+        }
+    }
+
+    /// Adds to the stream, if there is one.
+    pub(super) fn emit(self, messages: impl IntoIterator<Item = Json>) {
+        if self.manner == Manner::Stream {
+            messages.into_iter().for_each(|message| drop(self.answer_line(&message)));
+        }
+    }
+
+    pub(super) fn answer_json(self, json: &Json) -> Result<()> {
+        self.answer(printable_json(&format!("{json:#}\n")))
+    }
+
+    pub(super) fn answer_line(self, json: &Json) -> Result<()> {
+        self.answer(printable_json(&format!("{json}\n")))
     }
 
     /// Prints what the command was run for. Only a reader that has gone away is no failure.
@@ -46,6 +82,9 @@ impl Console {
 
     /// As in Terraform, errors go to standard error and warnings to standard output.
     pub(super) fn report(self, diagnostics: &[Diagnostic]) {
+        if self.manner == Manner::Stream {
+            return self.emit(diagnostics.iter().map(stream::diagnostic));
+        }
         for diagnostic in &folded(diagnostics) {
             if diagnostic.is_error() {
                 let title = Page::new(self.error_colour).paint(Tone::Removed, "Error:");
@@ -57,7 +96,8 @@ impl Console {
     }
 
     pub(super) fn warning(self, diagnostic: &Diagnostic) -> String {
-        let mut page = Page::new(self.colour);
+        let is_aside = self.manner == Manner::Document;
+        let mut page = Page::new(if is_aside { self.error_colour } else { self.colour });
         page.warning(diagnostic);
         page.finish()
     }
@@ -85,4 +125,17 @@ impl Console {
         self.print("\n");
         Ok(line.trim_end_matches(['\r', '\n']).to_owned())
     }
+}
+
+/// serde_json escapes only the controls that JSON forbids, and a terminal acts on more.
+pub(super) fn printable_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c != '\n' && is_hidden(c) {
+            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
 }

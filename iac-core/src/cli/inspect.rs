@@ -1,33 +1,72 @@
-//! `output`, `show` and `state list`.
+//! `output`, `show`, and the `state` commands that only read.
 
 use std::io::IsTerminal;
+use std::path::Path;
 
 use serde_json::Value as Json;
 
 use super::Session;
 use super::arguments::Inspection;
-use super::console::Console;
-use crate::address::Target;
-use crate::text::{is_hidden, printable};
-use crate::{Diagnostic, Error, Result, SavedPlan, State, render};
+use super::backend::StateFile;
+use super::console::{Console, printable_json};
+use crate::text::printable;
+use crate::{Diagnostic, Error, Result, SavedPlan, State, documents, render};
 
 pub(super) async fn run(session: &Session, what: Inspection) -> Result<()> {
     let console = session.console;
     let state = async { session.state_engine().await?.state().await };
-    let text = match what {
+    match what {
         Inspection::Output { name, json, raw } => {
-            output(&state.await?, name.as_deref(), json, raw, console)?
+            console.answer(output(&state.await?, name.as_deref(), json, raw, console)?)
         }
-        Inspection::Show => match render::state(&state.await?, console.colour) {
-            text if text.is_empty() => "The state is empty.\n".to_owned(),
-            text => text,
-        },
-        Inspection::StateList(filters) => list(&state.await?, &filters)?,
-        Inspection::ShowPlan(path) => {
-            SavedPlan::open(path, session.encryption.as_ref())?.to_string()
+        Inspection::Show { file: Some(path), json, markdown } => {
+            show_file(session, &path, json, markdown).await
         }
-    };
-    console.answer(text)
+        Inspection::Show { json, .. } => show_state(&state.await?, json, console),
+        Inspection::List { addresses, id } => {
+            console.answer(list(&state.await?, &addresses, id.as_deref())?)
+        }
+        Inspection::Instance(address) => {
+            let state = state.await?;
+            let address = state.instance(&address)?;
+            let text = render::instances(&state, console.colour, |other| *other == address);
+            console.answer(format_args!("{}\n", text.trim_end()))
+        }
+        Inspection::Pull => {
+            let (file, lacks_outputs) =
+                session.state_engine().await?.pull().await?.unwrap_or_default();
+            if lacks_outputs {
+                let warning = Diagnostic::warning("the sensitive outputs are left out")
+                    .with_detail("If this copy is pushed, the next apply works them out again.");
+                console.report(&[warning]);
+            }
+            console.answer(printable_json(&file))
+        }
+    }
+}
+
+async fn show_file(session: &Session, path: &Path, json: bool, markdown: bool) -> Result<()> {
+    let console = session.console;
+    if !markdown && !SavedPlan::is_at(path)? {
+        let engine = session.with_settings(super::without_stack()).store(StateFile::new(path));
+        return show_state(&engine.state().await?, json, console);
+    }
+    let saved = SavedPlan::open(path, session.encryption.as_ref())?;
+    if json {
+        console.answer_line(&documents::saved_plan(&saved)?)
+    } else if markdown {
+        console.answer(saved.to_markdown())
+    } else {
+        console.answer(saved)
+    }
+}
+
+fn show_state(state: &State, json: bool, console: Console) -> Result<()> {
+    if json {
+        return console.answer_line(&documents::state(state));
+    }
+    let text = render::state(state, console.colour);
+    console.answer(if text.is_empty() { "The state is empty.\n" } else { &text })
 }
 
 fn output(
@@ -64,34 +103,25 @@ fn output(
     }
 }
 
-/// serde_json escapes only the controls that JSON forbids, and a terminal acts on more.
-fn printable_json(json: &str) -> String {
-    let mut shown = String::with_capacity(json.len());
-    for c in json.chars() {
-        if c != '\n' && is_hidden(c) {
-            shown.push_str(&format!("\\u{:04x}", u32::from(c)));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
-}
-
-fn list(state: &State, filters: &[String]) -> Result<String> {
+fn list(state: &State, filters: &[String], id: Option<&str>) -> Result<String> {
     if state.serial() == 0 && state.addresses().is_empty() {
         return Err(Error::new("there is no state here")
             .with_detail("Apply first, or name its folder with -chdir."));
     }
-    let filters: Vec<Target> =
-        filters.iter().map(|filter| filter.parse()).collect::<Result<_>>()?;
-    let mut addresses = state.addresses();
-    if let Some(unmatched) =
-        filters.iter().find(|filter| !addresses.iter().any(|address| filter.contains(address)))
-    {
-        return Err(format!("state has nothing at {}", unmatched.as_str()).into());
+    let mut addresses = Vec::new();
+    for filter in filters {
+        addresses.extend(state.addresses_in(&filter.parse()?)?);
     }
-    addresses.retain(|address| {
-        filters.is_empty() || filters.iter().any(|filter| filter.contains(address))
-    });
+    if filters.is_empty() {
+        addresses.extend(state.addresses().into_iter().cloned());
+    }
+    addresses.sort();
+    addresses.dedup();
+    if let Some(id) = id {
+        addresses.retain(|address| match state.attributes(address).map(|all| &all["id"]) {
+            Some(Json::Number(number)) => number.to_string() == id,
+            found => found.is_some_and(|found| found == id),
+        });
+    }
     Ok(addresses.iter().map(|address| format!("{}\n", printable(address.as_str()))).collect())
 }

@@ -4,13 +4,17 @@ mod arguments;
 mod backend;
 mod change;
 mod console;
+mod describe;
 mod folder;
 mod grammar;
+mod help;
 mod inspect;
 mod progress;
 mod signals;
+mod takeover;
 mod upkeep;
 mod variables;
+mod words;
 mod workspace;
 
 use std::fmt;
@@ -19,13 +23,14 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use self::arguments::{Command, Invocation};
-use self::backend::InCode;
-use self::console::Console;
+use self::arguments::{Command, Common, Invocation};
+use self::backend::{InCode, StateFile};
+use self::console::{Console, Manner};
 use self::progress::Progress;
+use self::words::Words;
 use crate::inputs::Variables;
 use crate::store::{Store, StoreConfig};
-use crate::{Context, Diagnostic, Encryption, Engine, Interrupt, Result, Scope};
+use crate::{Context, Diagnostic, Encryption, Engine, Error, Interrupt, Result, Scope, documents};
 
 /// Loads the variables, and gives an engine for the stack with them.
 type Load = Box<dyn FnOnce(Variables) -> Result<(Engine, Vec<Diagnostic>)>>;
@@ -91,15 +96,22 @@ impl Program {
 
     /// Runs the command in the program's arguments. Return its result from `main`.
     pub fn run(self) -> ExitCode {
-        let invocation = match arguments::parse(std::env::args_os()) {
-            Ok(invocation) => invocation,
-            Err(code) => return code,
-        };
-        let console = Console::new(invocation.colour);
-        self.start(invocation, console).unwrap_or_else(|error| {
+        let failure = |console: Console, error: Error| {
             console.report(error.diagnostics());
             ExitCode::FAILURE
-        })
+        };
+        let grammar = grammar::grammar();
+        let words = match Words::new(std::env::args_os(), &grammar) {
+            Ok(words) => words,
+            Err(error) => return failure(Console::new(false, Manner::Text), error),
+        };
+        let invocation = match grammar.try_get_matches_from(&words.all) {
+            Ok(matches) => Invocation::new(&matches, &words),
+            Err(problem) => return help::explain(problem, &words),
+        };
+        let console = Console::new(invocation.colour, invocation.manner);
+        console.emit([documents::stream::version()]);
+        self.start(invocation, console).unwrap_or_else(|error| failure(console, error))
     }
 
     fn start(self, invocation: Invocation, console: Console) -> Result<ExitCode> {
@@ -116,18 +128,28 @@ impl Program {
     }
 
     async fn execute(self, invocation: Invocation, console: Console) -> Result<ExitCode> {
+        let encryption = match (&invocation.command, self.encryption) {
+            (Command::Version { .. } | Command::Completions { .. }, _) => None,
+            (_, None) => Encryption::from_env()?,
+            (_, given) => given,
+        };
         let session = Session {
             in_code: self.store,
-            encryption: self
-                .encryption
-                .map_or_else(Encryption::from_env, |given| Ok(Some(given)))?,
-            lock_timeout: invocation.lock_timeout,
+            encryption,
+            common: invocation.common,
             interrupt: Interrupt::new(),
             progress: Arc::new(Progress::new(console)),
             console,
         };
         match invocation.command {
-            Command::Change(options) => return change::run(&session, self.load, &options).await,
+            Command::Change(options) => return change::run(session, self.load, &options).await,
+            Command::Validate { json } => return describe::validate(&session, self.load, json),
+            Command::Completions { shell, program } => {
+                help::completions(&shell, &program, console)?
+            }
+            Command::Describe(what) => describe::run(&session, self.load, what).await?,
+            Command::Takeover(what) => takeover::run(&session, self.load, what).await?,
+            Command::Version { json } => help::version(json, console)?,
             Command::Init(options) => backend::init(&session, &options).await?,
             Command::Inspect(what) => inspect::run(&session, what).await?,
             Command::Upkeep(what) => upkeep::run(&session, what).await?,
@@ -148,7 +170,7 @@ impl fmt::Debug for Program {
 struct Session {
     in_code: InCode,
     encryption: Option<Encryption>,
-    lock_timeout: std::time::Duration,
+    common: Common,
     interrupt: Interrupt,
     progress: Arc<Progress>,
     console: Console,
@@ -157,7 +179,11 @@ struct Session {
 impl Session {
     /// `engine`, in this folder's store and workspace.
     async fn equip(&self, engine: Engine) -> Result<Engine> {
-        let engine = self.with_settings(engine).store(backend::current(self).await?);
+        let engine = self.with_settings(engine);
+        let engine = match &self.common.state_file {
+            Some(path) => engine.store(StateFile::new(path)),
+            None => engine.store(backend::current(self).await?),
+        };
         Ok(engine.workspace(workspace::selected()?))
     }
 
@@ -172,8 +198,10 @@ impl Session {
 
     fn with_settings(&self, engine: Engine) -> Engine {
         let progress = self.progress.clone();
-        let engine =
-            engine.lock_timeout(self.lock_timeout).listener(move |event| progress.show(event));
+        let Common { lock_timeout, parallelism, accept_new_platform, .. } = self.common;
+        let engine = engine.lock_timeout(lock_timeout).accept_new_platform(accept_new_platform);
+        let engine = parallelism.into_iter().fold(engine, |it, n| it.parallelism(n.get()));
+        let engine = engine.listener(move |event| progress.show(event));
         let engine = engine.interrupt(self.interrupt.clone());
         self.encryption.iter().cloned().fold(engine, Engine::encryption)
     }

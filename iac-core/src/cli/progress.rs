@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::console::Console;
+use super::console::{Console, Manner};
 use crate::backend::Verb;
+use crate::documents::stream;
 use crate::render::Tone;
 use crate::sync::lock;
 use crate::text::printable;
@@ -36,7 +37,9 @@ pub(super) struct Progress {
 impl Progress {
     pub(super) fn new(console: Console) -> Self {
         let target = ProgressDrawTarget::stdout();
-        let has_bars = std::io::stdout().is_terminal() && !target.is_hidden();
+        let has_bars = console.manner == Manner::Text
+            && std::io::stdout().is_terminal()
+            && !target.is_hidden();
         Self {
             console,
             bars: has_bars.then(|| MultiProgress::with_draw_target(target)),
@@ -63,6 +66,25 @@ impl Progress {
     }
 
     pub(super) fn show(&self, event: &Event) {
+        match (self.console.manner, event) {
+            (Manner::Stream, _) => self.console.emit(stream::event(event)),
+            (Manner::Text, _) | (_, Event::WaitingForLock { .. } | Event::Warning(_)) => {
+                self.draw(event)
+            }
+            (Manner::Document, _) => {}
+        }
+        let finished = &mut lock(&self.view).finished;
+        *match event {
+            Event::Imported { .. } => &mut finished.import,
+            Event::Adopted { .. } => &mut finished.adopt,
+            Event::Finished { verb: Verb::Create, .. } => &mut finished.add,
+            Event::Finished { verb: Verb::Update, .. } => &mut finished.change,
+            Event::Finished { verb: Verb::Delete, .. } => &mut finished.destroy,
+            _ => return,
+        } += 1;
+    }
+
+    fn draw(&self, event: &Event) {
         match event {
             Event::WaitingForLock { holder } if holder.who.is_empty() => {
                 self.print("Waiting for the state lock...\n")
@@ -87,12 +109,6 @@ impl Progress {
             Event::Started { address, verb } => self.start(address, words(*verb).0),
             Event::Progress { address, message } => self.update(address, &printable(message)),
             Event::Finished { address, verb, elapsed } => {
-                let finished = &mut lock(&self.view).finished;
-                *match verb {
-                    Verb::Create => &mut finished.add,
-                    Verb::Update => &mut finished.change,
-                    Verb::Delete => &mut finished.destroy,
-                } += 1;
                 self.print(&format!(
                     "{address}: {} complete after {}\n",
                     words(*verb).1,
@@ -107,7 +123,10 @@ impl Progress {
                 );
                 self.print(&format!("{}\n", self.console.paint(Tone::Removed, text)));
             }
-            Event::Imported { .. } | Event::Adopted { .. } => {}
+            Event::Imported { address, id } => {
+                self.print(&format!("{address}: Import complete [id={}]\n", printable(id)));
+            }
+            Event::Adopted { address } => self.print(&format!("{address}: Adoption complete\n")),
             Event::Warning(warning) => self.print(&self.console.warning(warning)),
         }
         if let Event::Finished { address, .. } | Event::Failed { address, .. } = event {

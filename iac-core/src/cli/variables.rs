@@ -3,30 +3,37 @@
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
 
-use super::Load;
-use super::console::Console;
+use super::{Load, Session};
 use crate::inputs::Variables;
 use crate::plan::Input;
 use crate::render::Tone;
 use crate::sync::lock;
 use crate::{Engine, Error, Result, SavedPlan};
 
+/// The environment, this folder's files, and then `inputs`.
+pub(super) fn sources(inputs: &[Input]) -> Variables {
+    let automatic = Variables::new().environment(std::env::vars_os()).directory(".");
+    inputs.iter().fold(automatic, |variables, input| match input {
+        Input::Var(text) => variables.assignment(text),
+        Input::VarFile(path) => variables.file(path),
+    })
+}
+
+/// An engine that is good only for learning the stack's types. Ansible asks for what needs them
+/// without passing any variable.
+pub(super) fn for_types(session: &Session, load: Load) -> Result<Engine> {
+    Ok(load(sources(&session.common.variables).with_stand_ins())?.0)
+}
+
 /// The engine for the stack, and `inputs` together with what was answered at a prompt.
 pub(super) fn load(
+    session: &Session,
     load: Load,
     inputs: &[Input],
-    may_ask: bool,
-    console: Console,
 ) -> Result<(Engine, Vec<Input>)> {
-    let mut variables = Variables::new().environment(std::env::vars_os()).directory(".");
-    for input in inputs {
-        variables = match input {
-            Input::Var(text) => variables.assignment(text),
-            Input::VarFile(path) => variables.file(path),
-        };
-    }
+    let (mut variables, console) = (sources(inputs), session.console);
     let all = Arc::new(Mutex::new(inputs.to_vec()));
-    if may_ask && std::io::stdin().is_terminal() {
+    if session.common.may_ask && std::io::stdin().is_terminal() {
         let all = all.clone();
         variables = variables.prompt(move |question| {
             let title = console.paint(Tone::Strong, format_args!("var.{}", question.name()));

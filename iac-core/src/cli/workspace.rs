@@ -71,9 +71,11 @@ pub(super) async fn run(session: &Session, command: WorkspaceCommand) -> Result<
                 return Err(Error::new(format!("{name:?} is your active workspace"))
                     .with_detail("Select another first."));
             }
-            session
-                .to_its_end(session.state_engine().await?.delete_workspace(&name, force))
-                .await?;
+            let engine = session.state_engine().await?;
+            // `list` shows the one that TF_WORKSPACE names, even before anything is stored in it.
+            if overridden().as_ref() != Some(&name) || engine.workspaces().await?.contains(&name) {
+                session.to_its_end(engine.delete_workspace(&name, force)).await?;
+            }
             if remembered()? == name {
                 remember(DEFAULT_WORKSPACE)?;
             }

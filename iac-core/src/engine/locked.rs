@@ -46,12 +46,6 @@ impl Engine {
     }
 
     /// A plan that neither takes the lock nor waits for it.
-    #[cfg(feature = "cli")]
-    pub(crate) async fn plan_unlocked(&self, is_destroy: bool) -> Result<Plan> {
-        self.plan_without_lock(&PlanOptions::new().destroy(is_destroy)).await
-    }
-
-    /// A plan that neither takes the lock nor waits for it.
     pub(crate) async fn plan_without_lock(&self, options: &PlanOptions) -> Result<Plan> {
         let store = self.own_store()?;
         let stored = store.read().await?;

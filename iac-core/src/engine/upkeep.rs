@@ -4,19 +4,93 @@ use std::sync::Arc;
 
 use super::workspaces::some_of;
 use super::{Engine, Locked, in_workspace};
-use crate::address::Target;
-use crate::state::{Access, ObjectId, Record, State};
+use crate::state::{Access, State};
 use crate::store::Store;
-use crate::{Address, Encryption, Error, Result};
+use crate::{Address, Context, Encryption, Error, Result};
 
 impl Engine {
     /// Drops instances, resources or modules from state, and leaves the objects as they are.
     pub async fn remove_from_state(&self, addresses: &[&str]) -> Result<Vec<Address>> {
-        let targets: Vec<Target> =
-            addresses.iter().map(|text| text.parse()).collect::<Result<_>>()?;
-        let mut locked = self.lock("state-rm").await?;
-        let removed = locked.remove(&targets).await;
-        locked.release_after(removed).await
+        self.edit("state-rm", |state| state.remove(addresses)).await
+    }
+
+    /// Gives an instance, a resource or a module another address in state, and names each
+    /// instance's old and new one. [`Scope::moved`](crate::Scope::moved) does that in a plan.
+    ///
+    /// # Errors
+    ///
+    /// If a new address is taken or has another type, or an entry is another tool's.
+    pub async fn move_in_state(&self, from: &str, to: &str) -> Result<Vec<(Address, Address)>> {
+        self.edit("state-mv", |state| state.relocate(from, to)).await
+    }
+
+    /// Has the next plan replace the instance at `address`.
+    pub async fn taint(&self, address: &str) -> Result<()> {
+        self.edit("taint", |state| state.set_tainted(address, true)).await
+    }
+
+    /// Takes that mark off. An instance without it is an error.
+    pub async fn untaint(&self, address: &str) -> Result<()> {
+        self.edit("untaint", |state| state.set_tainted(address, false)).await
+    }
+
+    /// The whole state as a file in Terraform's format, if there is any. An encrypted one comes in
+    /// clear, less its sensitive outputs.
+    pub async fn pull_state(&self) -> Result<Option<String>> {
+        Ok(self.pull().await?.map(|(file, _)| file))
+    }
+
+    /// As [`pull_state`](Self::pull_state), and whether an output is left out.
+    pub(crate) async fn pull(&self) -> Result<Option<(String, bool)>> {
+        let store = self.own_store()?;
+        let stored = store.read().await?;
+        let state = State::open(&store, &stored, self.access())?;
+        if !stored.has_snapshot() {
+            return Ok(None);
+        }
+        let outputs = state.outputs.len();
+        let clear = state.rekeyed(None).context("cannot give the state in clear")?;
+        let file = String::from_utf8_lossy(&clear.encode()?).into_owned();
+        Ok(Some((file, clear.outputs.len() < outputs)))
+    }
+
+    /// Stores the state in `file` in place of the present one, encrypted if this engine encrypts.
+    ///
+    /// # Errors
+    ///
+    /// Unless `force`: if the present state is damaged, has another lineage or a higher serial, or
+    /// has the same serial and other content.
+    pub async fn push_state(&self, file: &[u8], force: bool) -> Result<()> {
+        let encryption = self.encryption.as_ref();
+        let pushed = State::parse(file, encryption).context("cannot push this state")?;
+        let open = |store: &dyn Store, stored: &_| match force {
+            true if State::is_damaged(stored, self.access()) => State::empty(encryption),
+            _ => State::open(store, stored, self.access()),
+        };
+        let mut locked = self.lock_and_open("state-push", open).await?;
+        let written = async {
+            if !force && !supersedes(&pushed, &locked.basis.state)? {
+                return Ok(());
+            }
+            let pushed = if pushed.is_encrypted() { pushed } else { pushed.rekeyed(encryption)? };
+            locked.replace(pushed).await
+        };
+        let written = written.await;
+        locked.release_after(written).await
+    }
+
+    async fn edit<T>(
+        &self,
+        operation: &str,
+        edit: impl FnOnce(&mut State) -> Result<T>,
+    ) -> Result<T> {
+        let mut locked = self.lock(operation).await?;
+        let mut state = State::clone(&locked.basis.state);
+        let edited = match edit(&mut state) {
+            Ok(value) => locked.replace(state).await.map(|()| value),
+            refusal => refusal,
+        };
+        locked.release_after(edited).await
     }
 
     /// Frees the lock with this id, which a dead run left.
@@ -159,21 +233,25 @@ fn needs_copy(ours: &State, theirs: &State, store: &dyn Store) -> Result<bool> {
     )))
 }
 
-impl Locked<'_> {
-    async fn remove(&mut self, targets: &[Target]) -> Result<Vec<Address>> {
-        let mut state = State::clone(&self.basis.state);
-        let mut removed: Vec<ObjectId> = Vec::new();
-        for target in targets {
-            let before = removed.len();
-            removed.extend(state.objects.keys().filter(|id| target.contains(&id.address)).cloned());
-            if removed.len() == before {
-                return Err(format!("this stack's state has nothing at {}", target.as_str()).into());
-            }
+/// Whether `pushed` says anything new. It is an error if it does not build on `present`.
+fn supersedes(pushed: &State, present: &State) -> Result<bool> {
+    let (theirs, ours) = (pushed.serial, present.serial);
+    let is_what_was_pulled =
+        || present.clone().rekeyed(None).is_ok_and(|pulled| pulled.has_content_of(pushed));
+    let refusal = if pushed.lineage != present.lineage {
+        if present.addresses().is_empty() && present.outputs.is_empty() {
+            return Ok(true);
         }
-        removed.sort();
-        removed.dedup();
-        removed.iter().for_each(|id| state.apply(Record::Remove(id.clone())));
-        self.replace(state).await?;
-        Ok(removed.into_iter().map(|id| id.address).collect())
-    }
+        "it has another lineage, so it is another stack's".to_owned()
+    } else if theirs > ours {
+        return Ok(true);
+    } else if theirs < ours {
+        format!("its serial is {theirs}, and the stored one has reached {ours}")
+    } else if present.has_content_of(pushed) || is_what_was_pulled() {
+        return Ok(false);
+    } else {
+        format!("it differs from the stored one, and both have the serial {ours}")
+    };
+    Err(Error::new(format!("cannot push this state: {refusal}"))
+        .with_detail("Nothing has been changed. Add -force to overwrite the stored state."))
 }

@@ -15,6 +15,6 @@ pub(crate) use page::{Page, Tone};
 #[cfg(feature = "cli")]
 pub(crate) use repeats::folded;
 #[cfg(feature = "cli")]
-pub(crate) use state::{outputs, state};
+pub(crate) use state::{instances, outputs, state};
 #[cfg(feature = "cli")]
 pub(crate) use values::literal;

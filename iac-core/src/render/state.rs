@@ -4,12 +4,20 @@ use serde_json::Value as Json;
 
 use super::page::{Page, Tone};
 use super::values::{Shown, label, write_entries, write_value};
-use crate::State;
 use crate::text::printable;
+use crate::{Address, State};
 
 pub(crate) fn state(state: &State, colour: bool) -> String {
+    let mut text = instances(state, colour, |_| true);
+    if !state.outputs.is_empty() {
+        text.push_str(&format!("Outputs:\n\n{}\n", outputs(state).trim_end()));
+    }
+    text
+}
+
+pub(crate) fn instances(state: &State, colour: bool, wanted: impl Fn(&Address) -> bool) -> String {
     let mut page = Page::new(colour);
-    for (id, object) in &state.objects {
+    for (id, object) in state.objects.iter().filter(|(id, _)| wanted(&id.address)) {
         let notes = &object.notes;
         let marks = [
             (notes.tainted, " (tainted)"),
@@ -34,13 +42,10 @@ pub(crate) fn state(state: &State, colour: bool) -> String {
     }
     // Their attributes are not shown, because other tools keep secrets there in clear.
     for entry in &state.foreign {
-        for (address, _) in &entry.instances {
+        for (address, _) in entry.instances.iter().filter(|(address, _)| wanted(address)) {
             page.line(printable(&format!("# {address}: belongs to {}", entry.provider)));
             page.line("");
         }
-    }
-    if !state.outputs.is_empty() {
-        page.line(format_args!("Outputs:\n\n{}", outputs(state).trim_end()));
     }
     page.finish()
 }

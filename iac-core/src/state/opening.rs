@@ -63,6 +63,21 @@ impl State {
         })
     }
 
+    /// The state in a file that belongs to no store.
+    pub(crate) fn parse(bytes: &[u8], encryption: Option<&Encryption>) -> Result<Self> {
+        let stored = Stored::new(bytes.to_vec(), Vec::new());
+        if !stored.has_snapshot() {
+            return Err("it is empty".into());
+        }
+        let state = Self::decode(&stored, Access::IfNeeded(encryption));
+        state.map_err(|(Refusal::Key(error) | Refusal::Content(error))| error)
+    }
+
+    /// Whether `stored` cannot be opened, with whatever key.
+    pub(crate) fn is_damaged(stored: &Stored, access: Access<'_>) -> bool {
+        matches!(Self::decode(stored, access), Err(Refusal::Content(_)))
+    }
+
     pub(crate) fn encode(&self) -> Result<Vec<u8>> {
         let snapshot = format::encode(self)?;
         let Some(Keys { cipher, for_digests }) = self.vault.keys() else { return Ok(snapshot) };

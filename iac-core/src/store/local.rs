@@ -122,11 +122,13 @@ impl LocalStore {
             fs::create_dir_all(folder)
                 .context(format_args!("cannot create {}", folder.display()))?;
         }
+        let was_there = self.path.exists();
         let Some(file) = self.take_lock().context(format_args!("cannot lock {self}"))? else {
             return Err(LockInfo::contention(self.holder().as_ref()));
         };
         info.path = self.to_string();
-        let held = Held { store: self, file, journal: None, backed_up: false, checksum: None };
+        let held =
+            Held { store: self, file, journal: None, backed_up: false, checksum: None, was_there };
         let record = held.store.lock_record();
         create(&record)
             .and_then(|mut file| file.write_all(&lock_record::encode(info)?))
@@ -218,6 +220,8 @@ struct Held {
     backed_up: bool,
     /// Of the snapshot as we last read or wrote it.
     checksum: Option<u32>,
+    /// Ansible wants its `state_file` to exist, so an empty one that the user made stays.
+    was_there: bool,
 }
 
 impl Held {
@@ -301,7 +305,8 @@ impl Drop for Held {
         }
         // Both are only untidy if they stay: a stale record blocks nothing, an empty file is no state.
         let _ = fs::remove_file(self.store.lock_record());
-        if self.file.metadata().is_ok_and(|file| file.len() == 0) {
+        let is_untouched = self.was_there && !self.backed_up;
+        if !is_untouched && self.file.metadata().is_ok_and(|file| file.len() == 0) {
             let _ = fs::remove_file(&self.store.path);
         }
         let _ = unlock(&self.file);

@@ -21,6 +21,22 @@ struct Vars {
     count: usize,
     /// Whether each of them depends on the one before.
     chained: bool,
+    /// A file to import as `folder_note.found`, if `imports` is set.
+    found: Option<String>,
+    imports: bool,
+}
+
+#[derive(serde::Deserialize)]
+struct Required {
+    region: String,
+}
+
+fn regional(s: &Scope, vars: &Required) -> Result<()> {
+    s.provider(Folder);
+    let suffix = s.resource("suffix", RandomId::builder().byte_length(4));
+    let note = Note::builder().path(&vars.region).text(suffix.hex());
+    s.module("site").resource("note", note);
+    Ok(())
 }
 
 fn stack(s: &Scope, vars: &Vars) -> Result<()> {
@@ -28,6 +44,12 @@ fn stack(s: &Scope, vars: &Vars) -> Result<()> {
     s.for_each("note", &vars.files, |path, _| {
         Note::builder().path(path).text(&vars.greeting).password(vars.password.clone())
     });
+    if let Some(path) = &vars.found {
+        let note = s.resource("found", Note::builder().path(path).text(&vars.greeting));
+        if vars.imports {
+            s.import(&note, path);
+        }
+    }
     if let Some(pin) = &vars.pin {
         let key = vars.keys.value().map(|keys| keys.values().cloned().collect::<String>());
         s.replace_triggered_by(&pin.value()).resource("key", TerraformData::builder().input(key));
@@ -56,6 +78,7 @@ fn main() -> ExitCode {
             Program::new(stack).backend(StoreConfig::new("local").set("path", path)).run()
         }
         (_, Ok(path)) => Program::new(stack).store(LocalStore::new(path)).run(),
+        _ if std::env::var("TEST_REGIONAL").is_ok() => iac_core::cli::run(regional),
         _ if std::env::var("TEST_KEY").is_ok() => {
             Program::new(stack).encryption(iac_core::Encryption::key([0xab; 32])).run()
         }
@@ -92,6 +115,7 @@ struct Note {
 #[async_trait]
 impl Resource for Note {
     const TYPE_NAME: &'static str = "folder_note";
+    const IMPORT_FORMS: &'static [&'static str] = &["PATH"];
     type Provider = Folder;
 
     async fn create(&self, _: &(), op: &Operation) -> Result<Self> {
@@ -117,6 +141,30 @@ impl Resource for Note {
 
     async fn delete(&self, _: &(), _: &Operation) -> Result<()> {
         Ok(std::fs::remove_file(&self.path)?)
+    }
+
+    async fn import(path: &str, folder: &(), reading: &Reading) -> Result<Option<Self>> {
+        Self { path: path.into(), text: String::new(), password: None }.read(folder, reading).await
+    }
+
+    async fn import_id(&self, _: &()) -> Result<Option<String>> {
+        Ok(Some(self.path.clone()))
+    }
+
+    /// Each `.txt` file, with its text as a tag.
+    async fn discover(_: &()) -> Result<Vec<Found>> {
+        let mut found = Vec::new();
+        for entry in std::fs::read_dir(".")? {
+            let path = entry?.file_name().to_string_lossy().into_owned();
+            if let Some(name) = path.strip_suffix(".txt") {
+                found.push(Found::new(&path, name).tags([std::fs::read_to_string(&path)?]));
+            }
+        }
+        Ok(found)
+    }
+
+    fn hosts(&self) -> Vec<Host> {
+        vec![Host::new(&self.path).variable("text", self.text.as_str())]
     }
 
     async fn recover(&self, folder: &(), intent: &Intent) -> Result<Recovery<Self>> {

@@ -5,15 +5,19 @@ use std::sync::Arc;
 use super::record::{Place, Record};
 use super::settings::{self, Settings, TYPE};
 use super::{Choice, LOCAL, changed, leaves_state_behind, refuse_terraforms_backend};
-use crate::cli::Session;
 use crate::cli::arguments::InitOptions;
+use crate::cli::{Session, folder};
 use crate::render::Tone;
 use crate::store::{LocalStore, Store};
 use crate::text::printable;
 use crate::{Error, Result};
 
 pub(in crate::cli) async fn init(session: &Session, options: &InitOptions) -> Result<()> {
-    if options.reconfigure && options.migrate {
+    let console = session.console;
+    if !options.sets_store {
+        console.print("Initialized. The store was left alone.\n");
+        return Ok(());
+    } else if options.reconfigure && options.migrate {
         return Err(
             "-reconfigure leaves the old state behind, and -migrate-state copies it: choose one"
                 .into(),
@@ -36,6 +40,10 @@ pub(in crate::cli) async fn init(session: &Session, options: &InitOptions) -> Re
         refuse_terraforms_backend()?;
     }
     record.save()?;
+    if !choice.given.is_empty() || !choice.is_default() {
+        // Ansible's `overwrite_init: false` looks for this. To Terraform, it names no backend.
+        folder::create(&folder::data_file("terraform.tfstate"), b"{\"version\": 3}\n")?;
+    }
 
     // As in Terraform, a local state becomes its backup, so that nobody goes on working with it.
     let was_local = before.is_none_or(|record| record.kind.as_deref() == Some(LOCAL));
@@ -45,17 +53,20 @@ pub(in crate::cli) async fn init(session: &Session, options: &InitOptions) -> Re
         }
     }
     let done = format!("Initialized. The state is kept in {}.", choice.store);
-    session
-        .console
-        .answer(format_args!("{}\n", session.console.paint(Tone::Added, printable(&done))))
+    console.print(format_args!("{}\n", console.paint(Tone::Added, printable(&done))));
+    Ok(())
 }
 
 /// The settings that hold from now on. New ones replace all earlier ones but the type.
 fn given(session: &Session, options: &InitOptions, before: Option<&Record>) -> Result<Settings> {
+    let block = settings::of_block(&session.in_code).unwrap_or_default();
     if options.settings.is_empty() && !options.reconfigure {
-        return before.map_or(Ok(Settings::new()), |record| record.given(&session.in_code));
+        let earlier = before.map(|record| record.given(&session.in_code)).transpose()?;
+        let earlier = earlier.filter(|it| block.is_empty() || it.get(TYPE) == block.get(TYPE));
+        return Ok(earlier.into_iter().flatten().chain(block).collect());
     }
-    let mut given = settings::read(&options.settings, session.console)?;
+    let mut given = block;
+    given.extend(settings::read(&options.settings, session.console)?);
     if let Some(kind) = before.and_then(|record| record.given_type(&session.in_code)) {
         given.entry(TYPE.to_owned()).or_insert_with(|| kind.into());
     }
@@ -85,7 +96,7 @@ async fn leave(
         return Err(changed(&Place::of(&old), choice));
     }
     if !options.force_copy {
-        if !options.may_ask {
+        if !session.common.may_ask {
             return Err(Error::new("the copy needs approval, and -input=false forbids asking")
                 .with_detail("Add -force-copy."));
         }

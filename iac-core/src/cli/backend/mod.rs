@@ -3,11 +3,13 @@
 mod init;
 mod record;
 mod settings;
+mod state_file;
 
 use std::sync::Arc;
 
 pub(super) use init::init;
 use serde_json::Value as Json;
+pub(super) use state_file::{StateFile, refuse_beside_remote};
 
 use self::record::{Place, Record};
 use self::settings::{Settings, TYPE};
@@ -86,6 +88,7 @@ pub(super) async fn current(session: &Session) -> Result<Arc<dyn Store>> {
     let Some(record) = Record::load()? else {
         let choice = Choice::new(&session.in_code, Settings::new())?;
         if choice.is_default() {
+            refuse_unread_block(&session.in_code)?;
             refuse_terraforms_backend()?;
             return Ok(choice.store);
         }
@@ -121,6 +124,17 @@ fn changed(old: &Place, new: &Choice) -> Error {
         "Run `init -migrate-state` to copy the state there, or `init -reconfigure` to use the new \
          store as it is.",
     )
+}
+
+/// Only `init` reads `main.tf`, and until then the local state is the wrong one.
+fn refuse_unread_block(code: &InCode) -> Result<()> {
+    match settings::of_block(code) {
+        Some(block) if block.len() > 1 || block[TYPE] != LOCAL => {
+            Err(Error::new(format!("main.tf names the {} backend", block[TYPE]))
+                .with_detail("Run `init` first."))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// In a folder that Terraform has set up for a remote store, the local state is the wrong one.

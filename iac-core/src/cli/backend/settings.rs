@@ -1,10 +1,11 @@
-//! The values of `-backend-config`.
+//! The values of `-backend-config`, and of a `backend` block.
 
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+use super::InCode;
 use crate::cli::console::Console;
 use crate::inputs::Variables;
 use crate::store::StoreConfig;
@@ -74,7 +75,7 @@ pub(super) fn read(arguments: &[String], console: Console) -> Result<Settings> {
     for argument in arguments {
         let assigned = || Variables::new().assignment(argument);
         let found = match argument.split_once('=') {
-            None => load::<Json>(Variables::new().file(argument), console),
+            None => load::<Json>(Variables::new().file_with_blocks(argument), console),
             Some((name, _)) if OBJECTS.contains(&name) => {
                 load::<serde_json::Map<String, Json>>(assigned(), console)
             }
@@ -89,6 +90,31 @@ pub(super) fn read(arguments: &[String], console: Console) -> Result<Settings> {
         }
     }
     Ok(all.settings().clone())
+}
+
+/// The type and settings in a `main.tf` that holds a `backend` block and nothing else, as Ansible's
+/// `terraform_state` inventory writes it. Any other `main.tf` is Terraform's business.
+pub(super) fn of_block(code: &InCode) -> Option<Settings> {
+    fn only(json: &Json) -> Option<(&str, &Json)> {
+        let members = json.as_object().filter(|members| members.len() == 1)?;
+        members.iter().next().map(|(name, inner)| (name.as_str(), inner))
+    }
+
+    if matches!(code, InCode::Store(_)) {
+        return None;
+    }
+    let file = Variables::new().file_with_blocks("main.tf").load::<Json>().ok()?.value;
+    let ("terraform", terraform) = only(&file)? else { return None };
+    let (kind, body) = match only(terraform)? {
+        ("backend", labelled) => only(labelled)?,
+        cloud @ ("cloud", _) => cloud,
+        _ => return None,
+    };
+    let all = body
+        .as_object()?
+        .iter()
+        .fold(StoreConfig::new(""), |all, (name, value)| all.set(name, value.clone()));
+    Some(all.set(TYPE, kind).settings().clone())
 }
 
 fn load<T: DeserializeOwned + Into<Json>>(source: Variables, console: Console) -> Result<Settings> {

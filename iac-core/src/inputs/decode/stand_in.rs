@@ -1,5 +1,5 @@
 //! A made-up value for a missing field. It lets a pass go on to the next missing field, and shows
-//! whether the field holds a secret. No result that contains one is ever returned.
+//! whether the field holds a secret. No result that contains one is ever planned.
 
 use std::any::type_name;
 

@@ -22,6 +22,9 @@ pub(super) enum Format {
     /// JSON under Terraform's rules for variables.
     TerraformJson,
     Tfvars,
+    /// HCL that may have blocks.
+    #[cfg(feature = "cli")]
+    Blocks,
     Toml,
     Yaml,
 }
@@ -61,6 +64,8 @@ impl Format {
             Self::Json => json::parse(text, json::Scalars::AsTyped, source, report),
             Self::TerraformJson => json::variables(text, source, report),
             Self::Tfvars => hcl::tfvars(text, source, report),
+            #[cfg(feature = "cli")]
+            Self::Blocks => hcl::with_blocks(text, source),
             #[cfg(feature = "toml")]
             Self::Toml => toml::parse(text, source),
             #[cfg(not(feature = "toml"))]

@@ -4,6 +4,8 @@
 //! quadratic time, refuse repeated keys, round numbers to 64 bits and lose positions on evaluation.
 
 mod ast;
+#[cfg(feature = "cli")]
+mod blocks;
 mod cursor;
 mod eval;
 mod expression;
@@ -12,6 +14,8 @@ mod strings;
 
 use std::sync::Arc;
 
+#[cfg(feature = "cli")]
+pub(crate) use blocks::with_blocks;
 use cursor::Cursor;
 pub(crate) use eval::Evaluator;
 

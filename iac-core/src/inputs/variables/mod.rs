@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use self::sources::{Gathered, Source};
 use super::decode::{self, Attempt};
+use super::formats::Format;
 use super::node::{Node, Place, Role};
 use super::report::{Origin, Report};
 use super::{Loaded, hcl};
@@ -42,6 +43,7 @@ type Prompt = Box<dyn FnMut(&Question) -> Result<String> + Send>;
 pub struct Variables {
     sources: Vec<Source>,
     prompt: Option<Prompt>,
+    takes_stand_ins: bool,
 }
 
 /// A required variable that no source sets.
@@ -97,8 +99,22 @@ impl Variables {
 
     /// Adds a file, as `-var-file` does: JSON, YAML or TOML by its ending, and otherwise tfvars.
     pub fn file(mut self, path: impl AsRef<Path>) -> Self {
-        self.sources.push(Source::File(path.as_ref().to_owned()));
+        self.sources.push(Source::File(path.as_ref().to_owned(), Format::Tfvars));
         self
+    }
+
+    /// As [`file`](Self::file), and HCL may have blocks.
+    #[cfg(feature = "cli")]
+    pub(crate) fn file_with_blocks(mut self, path: impl AsRef<Path>) -> Self {
+        self.sources.push(Source::File(path.as_ref().to_owned(), Format::Blocks));
+        self
+    }
+
+    /// Makes up a value for each required variable that has none. That will do to learn a stack's
+    /// types, and must never reach a plan.
+    #[cfg(feature = "cli")]
+    pub(crate) fn with_stand_ins(self) -> Self {
+        Self { takes_stand_ins: true, ..self }
     }
 
     /// Asks for each required variable that has no value, provided that nothing else is wrong.
@@ -131,8 +147,14 @@ impl Variables {
                 Ok(root) => root,
                 Err(flaw) => return Err(report.failing_with(flaw)),
             };
-            let mut findings = decode::decode(&root, &report, attempt);
-            let missing = std::mem::take(&mut findings.missing);
+            let mut is_filled = false;
+            let mut findings = decode::decode(&root, &report, &mut |reader| {
+                attempt(reader).inspect(|()| is_filled = true)
+            });
+            let mut missing = std::mem::take(&mut findings.missing);
+            if self.takes_stand_ins && is_filled {
+                missing.clear();
+            }
             let only_missing = all_read && !findings.has_errors() && !missing.is_empty();
             let is_new = missing.keys().all(|name| !values.contains_key(*name));
             let Some(ask) = self.prompt.as_mut().filter(|_| only_missing && is_new) else {

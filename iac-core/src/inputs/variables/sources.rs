@@ -12,7 +12,8 @@ pub(super) enum Source {
     Environment(String, OsString),
     Directory(PathBuf),
     Assignment(String),
-    File(PathBuf),
+    /// With the format that it has unless its ending names another.
+    File(PathBuf, Format),
 }
 
 #[derive(Default)]
@@ -32,9 +33,9 @@ impl Gathered {
                 }
             }
             Source::Assignment(assignment) => self.assign(assignment),
-            Source::File(path) => self.read(path),
+            Source::File(path, format) => self.read(path, *format),
             Source::Directory(path) => match automatic_files(path) {
-                Ok(files) => files.iter().for_each(|file| self.read(file)),
+                Ok(files) => files.iter().for_each(|file| self.read(file, Format::Tfvars)),
                 Err(cause) => {
                     let at = self.report.add_source(path.display(), Origin::File);
                     self.report.add_flaw(at.flaw(format!("cannot read the directory: {cause}")));
@@ -63,10 +64,10 @@ impl Gathered {
         }
     }
 
-    fn read(&mut self, path: &Path) {
+    fn read(&mut self, path: &Path, otherwise: Format) {
         let format = match Format::of(path) {
             Some(Format::Json) => Format::TerraformJson,
-            format => format.unwrap_or(Format::Tfvars),
+            format => format.unwrap_or(otherwise),
         };
         let Some(file) = format.read(path, None, &mut self.report) else { return };
         match file.entries() {

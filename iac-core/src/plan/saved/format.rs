@@ -44,6 +44,9 @@ pub(super) struct File {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub drift: BTreeMap<String, Option<BTreeMap<String, Field>>>,
     pub inputs: Vec<Input>,
+    /// What `-state` named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state_file: Option<PathBuf>,
     pub resources: Vec<Resource>,
     /// The outputs that change.
     pub outputs: BTreeMap<String, Picture>,
@@ -141,6 +144,7 @@ impl File {
             replace: plan.options.replaced.clone(),
             drift: drift.collect::<Result<_>>()?,
             inputs,
+            state_file: None,
             resources: resources.collect::<Result<_>>()?,
             outputs: plan.outputs.iter().map(output).collect::<Result<_>>()?,
             text: plan.to_string(),

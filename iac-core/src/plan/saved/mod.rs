@@ -2,11 +2,12 @@
 
 mod compare;
 mod format;
+mod overview;
 
 use std::fmt;
 use std::fs;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) use self::format::Input;
 use self::format::{CLEAR, ENCRYPTED, File, VERSION};
@@ -71,15 +72,21 @@ impl Plan {
     ///
     /// If the file holds anything but an earlier plan.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.save_with(Vec::new(), path.as_ref())
+        self.save_with(Vec::new(), None, path.as_ref())
     }
 
-    pub(crate) fn save_with(&self, inputs: Vec<Input>, path: &Path) -> Result<()> {
+    pub(crate) fn save_with(
+        &self,
+        inputs: Vec<Input>,
+        state_file: Option<PathBuf>,
+        path: &Path,
+    ) -> Result<()> {
         if self.is_offline {
             return Err("a plan from `testing` has seen no platform, and cannot be saved".into());
         }
         let mut file = File::new(self, inputs)?;
         file.document = Some(serde_json::value::to_raw_value(&crate::documents::plan(self))?);
+        file.state_file = state_file;
         let mut bytes = serde_json::to_vec_pretty(&file)?;
         bytes.push(b'\n');
         if let Some(cipher) = self.state.vault.cipher() {
@@ -94,11 +101,8 @@ impl Plan {
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let is_file = path.metadata().is_ok_and(|found| found.is_file());
     if is_file {
-        let mut start = Vec::new();
-        fs::File::open(path)?.take(64).read_to_end(&mut start)?;
-        let text = String::from_utf8_lossy(&start);
-        let is_plan = start.starts_with(ZIP) || text.contains(CLEAR) || text.contains(ENCRYPTED);
-        if !is_plan && !text.trim().is_empty() {
+        let start = start_of(path)?;
+        if !is_plan(&start) && !start.trim_ascii().is_empty() {
             return Err(Error::new("the file holds something other than a plan")
                 .with_detail("It has not been changed. Remove it, or choose another name."));
         }
@@ -109,6 +113,16 @@ fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
     }
     Ok(file.write_all(bytes)?)
+}
+
+fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    fs::File::open(path)?.take(64).read_to_end(&mut start).map(|_| start)
+}
+
+fn is_plan(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start);
+    start.starts_with(ZIP) || text.contains(CLEAR) || text.contains(ENCRYPTED)
 }
 
 impl SavedPlan {
@@ -142,6 +156,18 @@ impl SavedPlan {
 
     pub(crate) fn document(&self) -> Option<&str> {
         self.0.document.as_deref().map(serde_json::value::RawValue::get)
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn state_file(&self) -> Option<&Path> {
+        self.0.state_file.as_deref()
+    }
+
+    /// Whether the file at `path` is a plan, ours or Terraform's, and not a state.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_at(path: &Path) -> Result<bool> {
+        let start = start_of(path).context(format_args!("cannot read {}", path.display()))?;
+        Ok(is_plan(&start))
     }
 
     pub(crate) fn lineage(&self) -> String {

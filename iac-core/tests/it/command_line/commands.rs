@@ -139,7 +139,7 @@ fn state_is_shown_listed_and_edited_from_another_folder_without_variables() {
         finish(command.arg(project.path("")).args(words.split(' ')).spawn().unwrap()).out
     };
     assert_eq!(there("state list"), "folder_note.note[\"a\"]\nfolder_note.note[\"b\"]\n");
-    assert_eq!(there("state rm folder_note.note[\"b\"]"), "Removed folder_note.note[\"b\"]\n");
+    assert_has(there("state rm folder_note.note[\"b\"]"), &["Removed folder_note.note[\"b\"]\n"]);
     assert_eq!(there("state list folder_note.note"), "folder_note.note[\"a\"]\n");
     assert_eq!(
         there("show"),
@@ -199,7 +199,7 @@ fn a_second_run_is_told_who_holds_the_lock() {
 #[test]
 fn an_unknown_flag_gets_only_a_tip_that_helps() {
     let project = Project::new();
-    let error = project.error("show -json");
-    assert!(error.contains("'-json'") && !error.contains("tip"), "{error}");
+    let error = project.error("show -wide");
+    assert!(error.contains("'-wide'") && !error.contains("tip"), "{error}");
     assert_has(project.error("output -jsno"), &["a similar argument exists: '-json'"]);
 }

@@ -1,24 +1,32 @@
 //! The command line, through a real process.
 
+mod ansible;
 mod commands;
+mod describing;
 #[cfg(unix)]
 mod disk;
+mod help;
 mod init;
 mod locks;
 #[cfg(target_os = "linux")]
 mod opentofu;
+mod plan_options;
 #[cfg(unix)]
 mod remote;
 mod saved_plans;
 mod secrets;
 #[cfg(unix)]
 mod signals;
+mod state_edits;
+mod streams;
+mod takeover;
 mod workspaces;
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
+use serde_json::Value as Json;
 use tempfile::TempDir;
 
 /// A folder in which the program in `tests/stack` runs.
@@ -38,6 +46,13 @@ impl Project {
     fn new() -> Self {
         let project = Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() };
         project.write("terraform.tfvars", "greeting = \"hello\"\nfiles = [\"a\", \"b\"]\n");
+        project
+    }
+
+    /// A stack with a module, whose variable `region` is required and unset.
+    fn regional() -> Self {
+        let project = Self::new().with("TEST_REGIONAL", "1");
+        project.write("terraform.tfvars", "");
         project
     }
 
@@ -92,6 +107,11 @@ impl Project {
         let ran = self.run(words);
         assert!(ran.code == 1 && ran.err.contains("Error: "), "{ran:?}");
         ran.err
+    }
+
+    #[track_caller]
+    fn json(&self, words: &str) -> Json {
+        serde_json::from_str(&self.ok(words)).unwrap()
     }
 
     fn answering(&self, words: &str, answer: &str) -> Ran {
