@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Cluster;
+use super::model::State;
+use super::model::container::Setup;
 use super::model::guest::Guest;
 use super::model::remote::Origin;
-use super::model::storage::Storage;
 use super::wire::error::ApiError;
-use super::wire::options;
+use super::wire::{container, options};
 use crate::Error;
 
 /// A VM or template as it was when asked for.
@@ -38,8 +39,6 @@ pub struct Vm {
 
 impl Vm {
     fn new(vmid: u32, guest: &Guest) -> Self {
-        let values = guest.pending.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
-        let deletes = guest.pending_deletes.keys().map(|name| (name.clone(), None));
         Self {
             vmid,
             node: guest.node.clone(),
@@ -47,7 +46,7 @@ impl Vm {
             running: guest.is_running(),
             template: guest.is_template(),
             config: guest.options.clone(),
-            pending: values.chain(deletes).collect(),
+            pending: pending(guest),
             booted_cloud_init: guest
                 .process
                 .as_ref()
@@ -74,6 +73,73 @@ impl Vm {
     }
 }
 
+/// A container or a container template as it was when asked for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Container {
+    /// Its id.
+    pub vmid: u32,
+    /// The node that it is on.
+    pub node: String,
+    /// Its resource pool.
+    pub pool: Option<String>,
+    /// Whether it runs.
+    pub running: bool,
+    /// Whether it is a template.
+    pub template: bool,
+    /// The options in effect, as Proxmox stores them.
+    pub config: BTreeMap<String, String>,
+    /// The changes that wait for a restart. `None` removes the option.
+    pub pending: BTreeMap<String, Option<String>>,
+    /// The archive that it, or the container that it is a clone of, was unpacked from.
+    pub ostemplate: Option<String>,
+    /// The root password that it was created with.
+    pub password: Option<String>,
+    /// The SSH keys that it was created with, one a line.
+    pub ssh_keys: Option<String>,
+    /// How often it has started, reboots and migrations included.
+    pub starts: u32,
+    /// How often it has been rebooted by the `reboot` call.
+    pub reboots: u32,
+}
+
+impl Container {
+    fn new(vmid: u32, guest: &Guest) -> Self {
+        let Vm { node, pool, running, template, config, pending, starts, reboots, .. } =
+            Vm::new(vmid, guest);
+        let Setup { ostemplate, password, ssh_keys } = guest.setup.clone();
+        Self {
+            vmid,
+            node,
+            pool,
+            running,
+            template,
+            config,
+            pending,
+            ostemplate,
+            password,
+            ssh_keys,
+            starts,
+            reboots,
+        }
+    }
+
+    /// An option in effect.
+    pub fn option(&self, name: &str) -> Option<&str> {
+        self.config.get(name).map(String::as_str)
+    }
+
+    /// One key of an option in effect: `("rootfs", "size")`, `("mp0", "volume")`, `("net0", "hwaddr")`.
+    pub fn property(&self, option: &str, key: &str) -> Option<String> {
+        container::properties(option, self.option(option)?).remove(key)
+    }
+}
+
+fn pending(guest: &Guest) -> BTreeMap<String, Option<String>> {
+    let values = guest.pending.iter().map(|(name, value)| (name.clone(), Some(value.clone())));
+    values.chain(guest.pending_deletes.keys().map(|name| (name.clone(), None))).collect()
+}
+
 /// A disk or a file on a datastore.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -82,13 +148,13 @@ pub struct Volume {
     pub volid: String,
     /// The node that has it, or `None` on a shared datastore.
     pub node: Option<String>,
-    /// `images` for a VM's disk, or `iso`, `import` and so on.
+    /// `images` for a VM's disk, `rootdir` for a container's, or `iso`, `import` and so on.
     pub content: String,
     /// In bytes, as a listing shows it.
     pub size: u64,
     /// In bytes, as a guest sees it. A disk imported from this file gets this size.
     pub disk_size: u64,
-    /// The VM whose disk it is.
+    /// The guest whose disk it is.
     pub owner: Option<u32>,
 }
 
@@ -122,12 +188,19 @@ impl Task {
 impl Cluster {
     /// Every VM and template, by id.
     pub fn vms(&self) -> Vec<Vm> {
-        self.world.state().guests.iter().map(|(vmid, guest)| Vm::new(vmid, guest)).collect()
+        let state = self.world.state();
+        let vms = state.guests.iter().filter(|(_, guest)| !guest.is_container);
+        vms.map(|(vmid, guest)| Vm::new(vmid, guest)).collect()
     }
 
     /// The VM with this id.
     pub fn vm(&self, vmid: u32) -> Option<Vm> {
-        self.world.state().guests.find(vmid).map(|guest| Vm::new(vmid, guest))
+        let state = self.world.state();
+        state
+            .guests
+            .find(vmid)
+            .filter(|guest| !guest.is_container)
+            .map(|guest| Vm::new(vmid, guest))
     }
 
     /// The VM with this name, or the one with the lowest id if there are several.
@@ -137,9 +210,26 @@ impl Cluster {
         named.map(|(vmid, guest)| Vm::new(vmid, guest))
     }
 
+    /// Every container and container template, by id.
+    pub fn containers(&self) -> Vec<Container> {
+        let state = self.world.state();
+        let containers = state.guests.iter().filter(|(_, guest)| guest.is_container);
+        containers.map(|(vmid, guest)| Container::new(vmid, guest)).collect()
+    }
+
+    /// The container with this id.
+    pub fn container(&self, vmid: u32) -> Option<Container> {
+        self.containers().into_iter().find(|container| container.vmid == vmid)
+    }
+
+    /// The container with this host name, or the one with the lowest id if there are several.
+    pub fn container_named(&self, hostname: &str) -> Option<Container> {
+        self.containers().into_iter().find(|it| it.option("hostname") == Some(hostname))
+    }
+
     /// The disks and files that one node sees on one datastore.
     pub fn volumes(&self, node: &str, datastore: &str) -> Vec<Volume> {
-        volumes(&self.world.state().storage, node, datastore).collect()
+        volumes(&self.world.state(), node, datastore).collect()
     }
 
     /// The disks and files of the whole cluster, each once.
@@ -149,7 +239,7 @@ impl Cluster {
         for datastore in &state.storage.datastores {
             let nodes = state.nodes.iter().filter(|node| datastore.is_on(&node.name));
             for node in nodes.take(if datastore.shared { 1 } else { usize::MAX }) {
-                all.extend(volumes(&state.storage, &node.name, &datastore.name));
+                all.extend(volumes(&state, &node.name, &datastore.name));
             }
         }
         all
@@ -179,13 +269,14 @@ impl Cluster {
     }
 }
 
-fn volumes(storage: &Storage, node: &str, datastore: &str) -> impl Iterator<Item = Volume> {
+fn volumes(state: &State, node: &str, datastore: &str) -> impl Iterator<Item = Volume> {
+    let storage = &state.storage;
     storage.list(node, datastore).filter_map(move |(volid, volume)| {
         let name = storage.parse(&volid).ok()?;
         Some(Volume {
             volid,
             node: (!storage.is_shared(datastore)).then(|| node.to_owned()),
-            content: name.content.into(),
+            content: state.content_type(&name).into(),
             size: volume.size,
             disk_size: volume.disk_size,
             owner: name.owner,

@@ -14,6 +14,6 @@ mod wire;
 mod worker;
 
 pub use config::{Config, Datastore};
-pub use inspect::{Task, Vm, Volume};
+pub use inspect::{Container, Task, Vm, Volume};
 pub use model::remote::Remote;
 pub use simulator::{Cluster, Simulator};

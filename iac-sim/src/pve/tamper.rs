@@ -4,27 +4,27 @@ use std::time::Duration;
 
 use super::model::State;
 use super::model::access::{PRIVILEGES, ROOT};
+use super::model::container::Setup;
 use super::model::migrate::Migration;
 use super::model::remote::Origin;
 use super::model::update::Update;
+use super::wire::container::CONTAINER_OPTIONS;
 use super::wire::error::{ApiError, Result as ApiResult};
 use super::wire::formats;
 use super::wire::options::VM_OPTIONS;
-use super::wire::schema::{Params, validate};
+use super::wire::schema::{Fields, Params, validate};
 use super::{Cluster, Remote};
 use crate::Error;
 use crate::server::Blob;
 
 /// Options are written and checked as in a request by `root@pam`, and config locks are ignored.
+/// What changes a VM by its id changes a container likewise.
 impl Cluster {
     /// Creates a stopped VM, from options such as `("scsi0", "local-lvm:8")`.
     pub fn create_vm(&self, node: &str, vmid: u32, options: &[(&str, &str)]) -> Result<(), Error> {
         let mut state = self.world.state();
-        state.node(node)?;
-        formats::VMID
-            .check("vmid", &vmid.to_string())
-            .map_err(|why| ApiError::parameter("vmid", why))?;
-        let options = state.accept_options(ROOT, vmid, &validated(options)?)?;
+        check_place(&state, node, vmid)?;
+        let options = state.accept_options(ROOT, vmid, &validated(&[VM_OPTIONS], options)?)?;
         state.reserve(node, vmid)?;
         Ok(state.build(node, vmid, &options).inspect_err(|_| state.discard(vmid))?)
     }
@@ -39,10 +39,37 @@ impl Cluster {
         self.create_vm(node, vmid, &[options, &[("template", "1")]].concat())
     }
 
+    /// Creates a stopped container, from options such as `("rootfs", "local-lvm:4")`.
+    ///
+    /// It needs no `ostemplate`. With `("template", "1")` it becomes a template.
+    pub fn create_container(
+        &self,
+        node: &str,
+        vmid: u32,
+        options: &[(&str, &str)],
+    ) -> Result<(), Error> {
+        let mut state = self.world.state();
+        check_place(&state, node, vmid)?;
+        let params = validated(&[CONTAINER_OPTIONS], options)?;
+        let options = state.accept_container(ROOT, (node, vmid), &params)?;
+        state.reserve_container(node, vmid)?;
+        let mut built = state.build_container(node, vmid, &options, Setup::default());
+        if params.flag("template") {
+            built = built.and_then(|()| state.make_container_template(node, vmid));
+        }
+        Ok(built.inspect_err(|_| state.discard(vmid))?)
+    }
+
     /// Sets an option. On a running VM it stays pending unless it can be hot-plugged.
     pub fn set_option(&self, vmid: u32, name: &str, value: &str) -> Result<(), Error> {
         self.change_vm(vmid, |state, node| {
-            let set = state.accept_options(ROOT, vmid, &validated(&[(name, value)])?)?;
+            if state.container(node, vmid).is_ok() {
+                let set = validated(&[CONTAINER_OPTIONS], &[(name, value)])?.0;
+                let update = Update { set, skip_lock: true, ..Update::default() };
+                return state.update_container(ROOT, (node, vmid), &update);
+            }
+            let set =
+                state.accept_options(ROOT, vmid, &validated(&[VM_OPTIONS], &[(name, value)])?)?;
             state.update(node, vmid, &Update { set, skip_lock: true, ..Update::default() })
         })
     }
@@ -50,6 +77,11 @@ impl Cluster {
     /// Removes an option. A disk is detached to `unusedN`, and removing that destroys it.
     pub fn delete_option(&self, vmid: u32, name: &str) -> Result<(), Error> {
         self.change_vm(vmid, |state, node| {
+            if state.container(node, vmid).is_ok() {
+                let update =
+                    Update { delete: vec![name.into()], skip_lock: true, ..Update::default() };
+                return state.update_container(ROOT, (node, vmid), &update);
+            }
             let update = state.accept_update(
                 ROOT,
                 vmid,
@@ -237,9 +269,11 @@ impl Cluster {
     }
 }
 
-fn validated(options: &[(&str, &str)]) -> ApiResult<Params> {
-    validate(
-        &[VM_OPTIONS],
-        options.iter().map(|&(name, value)| (name.into(), value.into())).collect(),
-    )
+fn check_place(state: &State, node: &str, vmid: u32) -> ApiResult<()> {
+    state.node(node)?;
+    formats::VMID.check("vmid", &vmid.to_string()).map_err(|why| ApiError::parameter("vmid", why))
+}
+
+fn validated(fields: Fields, options: &[(&str, &str)]) -> ApiResult<Params> {
+    validate(fields, options.iter().map(|&(name, value)| (name.into(), value.into())).collect())
 }

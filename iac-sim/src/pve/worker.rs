@@ -154,9 +154,12 @@ impl Worker {
     ) -> Result<G> {
         tokio::time::timeout(self.world.simulated_seconds(seconds), guard).await.map_err(|_| {
             self.log("trying to acquire lock...");
-            ApiError::failed(format!(
-                "can't lock file '/var/lock/qemu-server/lock-{vmid}.conf' - got timeout"
-            ))
+            let path = if self.state().container(&self.node, vmid).is_ok() {
+                format!("/run/lock/lxc/pve-config-{vmid}.lock")
+            } else {
+                format!("/var/lock/qemu-server/lock-{vmid}.conf")
+            };
+            ApiError::failed(format!("can't lock file '{path}' - got timeout"))
         })
     }
 

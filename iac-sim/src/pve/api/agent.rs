@@ -75,11 +75,11 @@ fn interface(name: &str, mac: &str, addresses: impl IntoIterator<Item = (IpAddr,
 }
 
 /// The same for a VM each time, and different among VMs with nearby ids.
-fn dhcp_lease(vmid: u32, nic: u32) -> (IpAddr, u8) {
+pub fn dhcp_lease(vmid: u32, nic: u32) -> (IpAddr, u8) {
     (Ipv4Addr::new(10, 200 + nic as u8, (vmid / 250) as u8, (vmid % 250) as u8 + 2).into(), 16)
 }
 
-fn link_local(mac: &str) -> Option<(IpAddr, u8)> {
+pub fn link_local(mac: &str) -> Option<(IpAddr, u8)> {
     let [a, b, c, d, e, f] = hex::decode(mac.replace(':', "")).ok()?.try_into().ok()?;
     Some((IpAddr::from([0xfe, 0x80, 0, 0, 0, 0, 0, 0, a ^ 2, b, c, 0xff, 0xfe, d, e, f]), 64))
 }

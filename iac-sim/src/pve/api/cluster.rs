@@ -94,9 +94,10 @@ fn resources(call: &Call, state: &mut State) -> Result<Reply> {
 }
 
 pub fn guest_entry(state: &State, vmid: u32, guest: &Guest) -> Value {
+    let kind = if guest.is_container { "lxc" } else { "qemu" };
     let current = json!({
-        "id": format!("qemu/{vmid}"),
-        "type": "qemu",
+        "id": format!("{kind}/{vmid}"),
+        "type": kind,
         "vmid": vmid,
         "node": guest.node,
         "status": "unknown",

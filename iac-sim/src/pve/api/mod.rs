@@ -3,6 +3,7 @@
 mod access;
 mod agent;
 pub(super) mod cluster;
+mod container;
 mod download;
 mod ha;
 mod mappings;
@@ -25,6 +26,7 @@ use serde_json::{Value, json};
 use self::route::{Call, NewTask, Reply, Route};
 use super::model::State;
 use super::model::access::ROOT;
+use super::model::registry::{VM_FOLDER, missing};
 use super::wire::error::{ApiError, JSON, Result, fail};
 use super::wire::form::{self, RawParams};
 use super::wire::schema::{Params, plain_text, validate};
@@ -39,6 +41,11 @@ const ROUTES: &[&[Route]] = &[
     vm_lifecycle::ROUTES,
     vm_disks::ROUTES,
     agent::ROUTES,
+    container::config::ROUTES,
+    container::status::ROUTES,
+    container::power::ROUTES,
+    container::lifecycle::ROUTES,
+    container::volumes::ROUTES,
     cluster::ROUTES,
     nodes::ROUTES,
     storage::ROUTES,
@@ -104,6 +111,9 @@ async fn answer(world: &Arc<World>, request: &Request, faults: TaskFaults) -> Re
             (Value::Null, None)
         }
         Reply::Task(task) => (fork(&call, call.node(), task, faults).await?, None),
+        Reply::UnnamedTask(task) => {
+            (fork(&call, call.node(), task, faults).await.map(|_| Value::Null)?, None)
+        }
         Reply::TaskOn(node, task) => (fork(&call, &node, task, faults).await?, None),
     };
     // Not `json!`, which would copy a large listing.
@@ -168,6 +178,7 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
     }
 
     let call = Call { world: Arc::clone(world), user, params, file: request.file.clone() };
+    check_is_no_container(&state, &call, &segments)?;
     let reply = (route.handler)(&call, &mut state)?;
     Ok((call, reply))
 }
@@ -185,6 +196,16 @@ fn check_reachable(state: &State, raw: &RawParams, segments: &[&str]) -> Result<
             )
         }
     }
+}
+
+/// To a VM's endpoints, a container is as missing as anything else. Its firewall has one file for both.
+fn check_is_no_container(state: &State, call: &Call, segments: &[&str]) -> Result<()> {
+    let is_for_vm =
+        matches!(segments, ["nodes", _, "qemu", _, ..]) && !segments.contains(&"firewall");
+    if is_for_vm && state.container(call.node(), call.vmid()).is_ok() {
+        return Err(missing(call.node(), VM_FOLDER, call.vmid()));
+    }
+    Ok(())
 }
 
 fn check_root_only(user: &str, params: &Params) -> Result<()> {

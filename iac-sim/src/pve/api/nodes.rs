@@ -12,7 +12,6 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/nodes/{node}/version", &[NODE], version),
     route("GET", "/nodes/{node}/status", &[NODE], status).needs("/nodes/{node}", &["Sys.Audit"]),
     route("GET", "/nodes/{node}/certificates/info", &[NODE], certificates),
-    route("GET", "/nodes/{node}/lxc", &[NODE], |_, _| list([])),
 ];
 
 /// From a range kept for documentation, so that it leads nowhere.

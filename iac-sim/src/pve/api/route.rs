@@ -114,6 +114,8 @@ pub enum Reply {
     /// Work done within the request, which then answers null.
     Job(Job),
     Task(NewTask),
+    /// A task whose id the caller is not told.
+    UnnamedTask(NewTask),
     /// A task on another node than the path names.
     TaskOn(String, NewTask),
 }

@@ -134,13 +134,14 @@ fn content(call: &Call, state: &mut State) -> Result<Reply> {
     let datastore = state.storage.datastore_on(call.node(), call.params.text("storage"))?;
     list(state.storage.list(call.node(), &datastore.name).filter_map(|(volid, volume)| {
         let name = state.storage.parse(&volid).ok()?;
-        let wanted = datastore.takes(name.content)
-            && call.params.get("content").is_none_or(|content| content == name.content)
+        let content = state.content_type(&name);
+        let wanted = datastore.takes(content)
+            && call.params.get("content").is_none_or(|wanted| wanted == content)
             && call.params.number("vmid").is_none_or(|vmid| name.owner == Some(vmid));
         wanted.then(|| {
             without_nulls(json!({
                 "volid": volid,
-                "content": name.content,
+                "content": content,
                 "format": name.format,
                 "size": volume.size,
                 "ctime": volume.created,

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use super::route::{Call, DIGEST, NewTask, Reply, Route, VM, data, list, route, without_nulls};
 use crate::pve::model::State;
 use crate::pve::model::disks::allocating_storages;
+use crate::pve::model::guest::Guest;
 use crate::pve::model::update::Update;
+use crate::pve::wire::container;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::formats::{CONFIG_ID, STORAGE};
 use crate::pve::wire::options::{VM_OPTIONS, to_json};
@@ -17,14 +19,10 @@ use crate::pve::worker::{Job, LOCK_WAIT, job};
 
 const CONFIG: &str = "/nodes/{node}/qemu/{vmid}/config";
 const CLOUD_INIT: &str = "/nodes/{node}/qemu/{vmid}/cloudinit";
-const READ: &[Field] = &[flag("current"), optional("snapshot", CONFIG_ID).longest(40)];
-const UPDATE: &[Field] = &[
-    optional("delete", List(&CONFIG_ID)),
-    optional("revert", List(&CONFIG_ID)),
-    flag("force"),
-    flag("skiplock"),
-    DIGEST,
-];
+pub const READ: &[Field] = &[flag("current"), optional("snapshot", CONFIG_ID).longest(40)];
+pub const CHANGES: &[Field] =
+    &[optional("delete", List(&CONFIG_ID)), optional("revert", List(&CONFIG_ID))];
+const UPDATE: &[Field] = &[flag("force"), flag("skiplock"), DIGEST];
 const IN_BACKGROUND: &[Field] =
     &[optional("background_delay", Int(1, 30)), optional("import-working-storage", STORAGE)];
 const UNLINK: &[Field] = &[required("idlist", List(&CONFIG_ID)), flag("force")];
@@ -41,11 +39,11 @@ const CONFIGURE: &[&str] = &[
 
 pub const ROUTES: &[Route] = &[
     route("GET", CONFIG, &[VM, READ], read).needs_on_vm(&["VM.Audit"]),
-    route("PUT", CONFIG, &[VM, VM_OPTIONS, UPDATE], |call, state| {
+    route("PUT", CONFIG, &[VM, VM_OPTIONS, CHANGES, UPDATE], |call, state| {
         Ok(Reply::Job(update(call, state, &call.params)?))
     })
     .needs_on_vm(CONFIGURE),
-    route("POST", CONFIG, &[VM, VM_OPTIONS, UPDATE, IN_BACKGROUND], update_in_task)
+    route("POST", CONFIG, &[VM, VM_OPTIONS, CHANGES, UPDATE, IN_BACKGROUND], update_in_task)
         .needs_on_vm(CONFIGURE),
     route("GET", "/nodes/{node}/qemu/{vmid}/pending", &[VM], pending).needs_on_vm(&["VM.Audit"]),
     route("PUT", "/nodes/{node}/qemu/{vmid}/unlink", &[VM, UNLINK], unlink)
@@ -55,26 +53,36 @@ pub const ROUTES: &[Route] = &[
 ];
 
 fn read(call: &Call, state: &mut State) -> Result<Reply> {
-    let guest = state.guests.on(call.node(), call.vmid())?;
+    read_of(call, state.guests.on(call.node(), call.vmid())?)
+}
+
+fn typed(guest: &Guest, name: &str, value: &str) -> Value {
+    if guest.is_container { container::to_json(name, value) } else { to_json(name, value) }
+}
+
+pub fn read_of(call: &Call, guest: &Guest) -> Result<Reply> {
     if let Some(snapshot) = call.params.get("snapshot") {
         fail!("snapshot '{snapshot}' does not exist");
     }
     let options =
         if call.params.flag("current") { &guest.options } else { &guest.future_options() };
     let mut config =
-        Value::from_iter(options.iter().map(|(name, value)| (name, to_json(name, value))));
+        Value::from_iter(options.iter().map(|(name, value)| (name, typed(guest, name, value))));
     config["digest"] = guest.digest().into();
     data(config)
 }
 
 fn pending(call: &Call, state: &mut State) -> Result<Reply> {
-    let guest = state.guests.on(call.node(), call.vmid())?;
+    pending_of(state.guests.on(call.node(), call.vmid())?)
+}
+
+pub fn pending_of(guest: &Guest) -> Result<Reply> {
     let names: BTreeSet<_> = guest.options.keys().chain(guest.pending.keys()).collect();
     let entries = names.into_iter().map(|name| {
         without_nulls(json!({
             "key": name,
-            "value": guest.get(name).map(|value| to_json(name, value)),
-            "pending": guest.pending.get(name).map(|value| to_json(name, value)),
+            "value": guest.get(name).map(|value| typed(guest, name, value)),
+            "pending": guest.pending.get(name).map(|value| typed(guest, name, value)),
             "delete": guest.pending_deletes.get(name).map(|&destroy| 1 + u8::from(destroy)),
         }))
     });

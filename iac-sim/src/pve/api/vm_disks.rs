@@ -10,25 +10,21 @@ use crate::pve::wire::schema::Kind::{Format, OneOf, Text};
 use crate::pve::wire::schema::{Field, Kind, at_least, flag, optional, pattern, required};
 use crate::pve::worker::LOCK_WAIT;
 
-const NO_SUCH_SLOT: &str = "value '{}' does not have a value in the enumeration of drives";
+pub const NO_SUCH_SLOT: &str = "value '{}' does not have a value in the enumeration of drives";
 pub const DRIVE_SLOT: Kind = Format(|slot| is_drive(slot) && exists(slot), NO_SUCH_SLOT);
 const VOLUME_SLOT: Kind =
     Format(|slot| (is_drive(slot) || slot.starts_with("unused")) && exists(slot), NO_SUCH_SLOT);
 
-const RESIZE: &[Field] = &[
-    required("disk", DRIVE_SLOT),
-    required("size", pattern!(r"\+?\d+(\.\d+)?[KMGT]?")),
-    flag("skiplock"),
-    DIGEST,
-];
+pub const NEW_SIZE: Field = required("size", pattern!(r"\+?\d+(\.\d+)?[KMGT]?"));
+pub const TO_ANOTHER_GUEST: &[Field] =
+    &[optional("target-vmid", VMID), optional("target-digest", Text).longest(40)];
+const RESIZE: &[Field] = &[required("disk", DRIVE_SLOT), NEW_SIZE, flag("skiplock"), DIGEST];
 const MOVE: &[Field] = &[
     required("disk", VOLUME_SLOT),
     optional("storage", STORAGE),
     optional("format", OneOf("raw qcow2 vmdk")),
     optional("bwlimit", at_least(0)),
-    optional("target-vmid", VMID),
     optional("target-disk", VOLUME_SLOT),
-    optional("target-digest", Text).longest(40),
     flag("delete"),
     DIGEST,
 ];
@@ -36,7 +32,7 @@ const MOVE: &[Field] = &[
 pub const ROUTES: &[Route] = &[
     route("PUT", "/nodes/{node}/qemu/{vmid}/resize", &[VM, RESIZE], resize)
         .needs_on_vm(&["VM.Config.Disk"]),
-    route("POST", "/nodes/{node}/qemu/{vmid}/move_disk", &[VM, MOVE], move_disk)
+    route("POST", "/nodes/{node}/qemu/{vmid}/move_disk", &[VM, MOVE, TO_ANOTHER_GUEST], move_disk)
         .needs_on_vm(&["VM.Config.Disk"]),
 ];
 
@@ -62,10 +58,11 @@ fn resize(call: &Call, _: &mut State) -> Result<Reply> {
     })
 }
 
-fn move_disk(call: &Call, state: &mut State) -> Result<Reply> {
+/// `slot` is the parameter that names what to move.
+pub fn disk_move(call: &Call, state: &State, slot: &str) -> Result<DiskMove> {
     let storage = match (call.owned("storage"), call.params.get("target-vmid")) {
         (Some(storage), None) => storage,
-        (None, Some(_)) => return Err(ApiError::not_simulated("moving a disk to another VM")),
+        (None, Some(_)) => return Err(ApiError::not_simulated("moving a disk to another guest")),
         _ => {
             let why = "either set 'storage' or 'target-vmid', but not both";
             return Err(ApiError::parameters(
@@ -74,14 +71,17 @@ fn move_disk(call: &Call, state: &mut State) -> Result<Reply> {
         }
     };
     state.access.require_space(&call.user, &storage)?;
-    let vmid = call.vmid();
-    let order = DiskMove {
-        slot: call.params.text("disk").into(),
+    Ok(DiskMove {
+        slot: call.params.text(slot).into(),
         storage,
         format: call.owned("format"),
         delete_source: call.params.flag("delete"),
         digest: call.owned("digest"),
-    };
+    })
+}
+
+fn move_disk(call: &Call, state: &mut State) -> Result<Reply> {
+    let (order, vmid) = (disk_move(call, state, "disk")?, call.vmid());
     state.check_disk_move(call.node(), vmid, &order)?;
     task("qmmove", vmid, move |worker| async move {
         let _guest = worker.lock_guest(vmid, LOCK_WAIT).await?;

@@ -33,18 +33,17 @@ const CREATE: &[Field] = &[
     flag("start"),
     BANDWIDTH,
 ];
-const CLONE: &[Field] = &[
+pub const CLONE: &[Field] = &[
     required("newid", VMID),
-    optional("name", DNS_NAME),
     optional("description", Text),
     optional("pool", POOL),
     optional("snapname", CONFIG_ID).longest(40),
     optional("storage", STORAGE),
-    optional("format", OneOf("raw qcow2 vmdk")),
     optional("target", NODE),
     flag("full"),
-    BANDWIDTH,
 ];
+const CLONE_AS: &[Field] =
+    &[optional("name", DNS_NAME), optional("format", OneOf("raw qcow2 vmdk")), BANDWIDTH];
 const MIGRATE: &[Field] =
     &[required("target", NODE), flag("online"), flag("force"), flag("with-local-disks"), BANDWIDTH];
 const DESTROY: &[Field] = &[flag("purge"), flag("destroy-unreferenced-disks"), flag("skiplock")];
@@ -52,7 +51,7 @@ const DESTROY: &[Field] = &[flag("purge"), flag("destroy-unreferenced-disks"), f
 pub const ROUTES: &[Route] = &[
     route("POST", "/nodes/{node}/qemu", &[VM, VM_OPTIONS, CREATE], create)
         .needs_on_vm(&["VM.Allocate"]),
-    route("POST", "/nodes/{node}/qemu/{vmid}/clone", &[VM, CLONE], clone)
+    route("POST", "/nodes/{node}/qemu/{vmid}/clone", &[VM, CLONE, CLONE_AS], clone)
         .needs_on_vm(&["VM.Clone"]),
     route(
         "POST",
@@ -67,17 +66,22 @@ pub const ROUTES: &[Route] = &[
         .needs_on_vm(&["VM.Allocate"]),
 ];
 
+pub fn check_pool_exists(call: &Call, state: &State) -> Result<()> {
+    match call.params.get("pool").filter(|pool| !state.pools.contains_key(*pool)) {
+        Some(pool) => Err(ApiError::new(
+            403,
+            format!("Permission check failed (pool '{pool}' does not exist)"),
+        )),
+        None => Ok(()),
+    }
+}
+
 fn create(call: &Call, state: &mut State) -> Result<Reply> {
     let (call, vmid) = (call.clone(), call.vmid());
     if call.params.get("archive").is_some() || call.params.flag("ha-managed") {
         return Err(ApiError::not_simulated("creating a VM from a backup or under HA"));
     }
-    if let Some(pool) = call.params.get("pool").filter(|pool| !state.pools.contains_key(*pool)) {
-        return Err(ApiError::new(
-            403,
-            format!("Permission check failed (pool '{pool}' does not exist)"),
-        ));
-    }
+    check_pool_exists(&call, state)?;
     if call.params.flag("start") {
         state.access.require(&call.user, &format!("/vms/{vmid}"), &["VM.PowerMgmt"])?;
     }
@@ -113,7 +117,8 @@ async fn build(call: &Call, worker: &Worker, options: &Options) -> Result<()> {
     Ok(())
 }
 
-fn clone(call: &Call, state: &mut State) -> Result<Reply> {
+/// `name` is the parameter that names the clone.
+pub fn clone_order(call: &Call, state: &State, name: &str) -> Result<CloneOrder> {
     let order = CloneOrder {
         user: call.user.clone(),
         node: call.node().into(),
@@ -125,11 +130,16 @@ fn clone(call: &Call, state: &mut State) -> Result<Reply> {
             .filter(|target| target != call.node() && target != "localhost"),
         storage: call.owned("storage"),
         format: call.owned("format"),
-        name: call.owned("name"),
+        name: call.owned(name),
         description: call.owned("description"),
         pool: call.owned("pool"),
     };
     state.access.require(&call.user, &format!("/vms/{}", order.new_id), &["VM.Allocate"])?;
+    Ok(order)
+}
+
+fn clone(call: &Call, state: &mut State) -> Result<Reply> {
+    let order = clone_order(call, state, "name")?;
     state.check_clone(&order)?;
     if let Some(snapshot) = call.params.get("snapname") {
         fail!("snapshot '{snapshot}' does not exist");
@@ -186,10 +196,7 @@ fn migrate(call: &Call, state: &mut State) -> Result<Reply> {
     if order.force && call.user != ROOT {
         return Err(ApiError::parameter("force", "Only root may use this option."));
     }
-    if order.to == order.from {
-        return Err(ApiError::parameter("target", "target is local node."));
-    }
-    state.node(&order.to)?;
+    state.check_migration_target(&order)?;
     let guest = state.guests.on(&order.from, order.vmid)?;
     guest.check_unlocked()?;
     if guest.is_running() && !call.params.flag("online") {
@@ -204,13 +211,18 @@ fn migrate(call: &Call, state: &mut State) -> Result<Reply> {
     })
 }
 
-async fn run_migration(order: &Migration, storages: Vec<String>, worker: &Worker) -> Result<()> {
+pub async fn run_migration(
+    order: &Migration,
+    storages: Vec<String>,
+    worker: &Worker,
+) -> Result<()> {
     let Migration { vmid, from, to, .. } = order;
     {
         let _guest = worker.lock_guest(*vmid, LOCK_WAIT).await?;
         let mut state = worker.state();
-        state.guests.on(from, *vmid)?.check_unlocked()?;
-        worker.log(format!("starting migration of VM {vmid} to node '{to}'"));
+        let guest = state.guests.on(from, *vmid)?;
+        guest.check_unlocked()?;
+        worker.log(format!("starting migration of {} {vmid} to node '{to}'", guest.label()));
         let obstacles = state.migration_obstacles(order)?;
         if !obstacles.is_empty() {
             obstacles.iter().for_each(|obstacle| worker.log(format!("ERROR: {obstacle}")));

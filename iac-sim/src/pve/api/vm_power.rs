@@ -12,8 +12,8 @@ use crate::pve::wire::schema::{Field, at_least, flag, optional};
 use crate::pve::worker::{LOCK_WAIT, Worker};
 
 const SHUTDOWN_WAIT: u32 = 60;
-const POWER: &[&str] = &["VM.PowerMgmt"];
-const TIMEOUT: &[Field] = &[optional("timeout", at_least(0))];
+pub const POWER: &[&str] = &["VM.PowerMgmt"];
+pub const TIMEOUT: &[Field] = &[optional("timeout", at_least(0))];
 pub const MIGRATION: &[Field] = &[
     optional("migration_network", CIDR),
     optional("migration_type", OneOf("secure insecure")),
@@ -79,7 +79,7 @@ fn power_task(
     })
 }
 
-async fn wait_for_guest(call: &Call, worker: &Worker) -> Result<()> {
+pub async fn wait_for_guest(call: &Call, worker: &Worker) -> Result<()> {
     let vmid = call.vmid();
     let running = worker.state().guests.on(call.node(), vmid)?.is_running();
     if !running || !worker.state().ignoring_shutdown.contains(&vmid) {

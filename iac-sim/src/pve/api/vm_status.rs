@@ -17,8 +17,9 @@ pub const ROUTES: &[Route] = &[
 /// The members that the live status and `/cluster/resources` share.
 pub fn usage(vmid: u32, statistics: &Statistics) -> Value {
     let running = statistics.running_since.is_some();
+    let prefix = if statistics.is_container { "CT" } else { "VM " };
     json!({
-        "name": statistics.name.clone().unwrap_or_else(|| format!("VM {vmid}")),
+        "name": statistics.name.clone().unwrap_or_else(|| format!("{prefix}{vmid}")),
         "status": if running { "running" } else { "stopped" },
         "uptime": statistics.running_since.map_or(0, |since| since.elapsed().as_secs()),
         "cpu": 0,
@@ -33,7 +34,7 @@ pub fn usage(vmid: u32, statistics: &Statistics) -> Value {
     })
 }
 
-fn live(vmid: u32, guest: &Guest, ask_qemu: bool) -> Value {
+pub fn live(vmid: u32, guest: &Guest, ask_qemu: bool) -> Value {
     let statistics = guest.statistics();
     let more = json!({
         "vmid": vmid,
@@ -47,18 +48,26 @@ fn live(vmid: u32, guest: &Guest, ask_qemu: bool) -> Value {
     merged(usage(vmid, &statistics), more)
 }
 
-fn current(call: &Call, state: &mut State) -> Result<Reply> {
-    let guest = state.guests.on(call.node(), call.vmid())?;
-    let ha = match state.ha_state(call.vmid()) {
+pub fn ha_status(state: &State, vmid: u32) -> Value {
+    match state.ha_state(vmid) {
         Some(ha_state) => json!({"managed": 1, "state": ha_state}),
         None => json!({"managed": 0}),
-    };
-    let more = json!({"ha": ha, "agent": guest.has_agent_enabled().then_some(1)});
+    }
+}
+
+fn current(call: &Call, state: &mut State) -> Result<Reply> {
+    let guest = state.guests.on(call.node(), call.vmid())?;
+    let more = json!({"ha": ha_status(state, call.vmid()), "agent": guest.has_agent_enabled().then_some(1)});
     data(merged(live(call.vmid(), guest, true), more))
 }
 
-fn index(call: &Call, state: &mut State) -> Result<Reply> {
+/// Of both kinds, on the node that the call names.
+pub fn visible_guests<'a>(call: &Call, state: &'a State) -> impl Iterator<Item = (u32, &'a Guest)> {
     let here = state.guests.iter().filter(|(_, guest)| guest.node == call.node());
-    let visible = here.filter(|(vmid, _)| state.access.sees_vm(&call.user, *vmid));
-    list(visible.map(|(vmid, guest)| live(vmid, guest, call.params.flag("full"))))
+    here.filter(|(vmid, _)| state.access.sees_vm(&call.user, *vmid))
+}
+
+fn index(call: &Call, state: &mut State) -> Result<Reply> {
+    let vms = visible_guests(call, state).filter(|(_, guest)| !guest.is_container);
+    list(vms.map(|(vmid, guest)| live(vmid, guest, call.params.flag("full"))))
 }

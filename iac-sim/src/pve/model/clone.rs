@@ -24,7 +24,7 @@ pub struct CloneOrder {
 }
 
 impl CloneOrder {
-    fn is_full(&self, source: &Guest) -> bool {
+    pub(super) fn is_full(&self, source: &Guest) -> bool {
         self.full.unwrap_or(!source.is_template())
     }
 
@@ -40,6 +40,7 @@ impl State {
         self.check_clone_destination(order)?;
         let source = self.guests.on(node, order.source)?;
         source.check_unlocked()?;
+        order.storage.iter().try_for_each(|storage| self.storage.check_takes_disks(storage))?;
         for (name, value) in [("storage", &order.storage), ("format", &order.format)] {
             if value.is_some() && !order.is_full(source) {
                 fail!("parameter '{name}' not allowed for linked clones");
@@ -76,7 +77,7 @@ impl State {
         Ok(storages)
     }
 
-    fn check_clone_destination(&self, order: &CloneOrder) -> Result<()> {
+    pub(super) fn check_clone_destination(&self, order: &CloneOrder) -> Result<()> {
         if let Some(pool) = order.pool.as_ref().filter(|pool| !self.pools.contains_key(*pool)) {
             fail!("pool '{pool}' does not exist");
         }
@@ -85,7 +86,6 @@ impl State {
         }
         let Some(storage) = &order.storage else { return Ok(()) };
         self.storage.datastore_on(&order.node, storage)?;
-        self.storage.check_takes_disks(storage)?;
         match &order.target {
             Some(target) if !self.storage.datastore_on(target, storage)?.shared => {
                 fail!("can't clone to non-shared storage '{storage}'")
@@ -138,7 +138,12 @@ impl State {
         Ok(())
     }
 
-    fn clone_drive(&mut self, order: &CloneOrder, source: &Guest, drive: Drive) -> Result<Drive> {
+    pub(super) fn clone_drive(
+        &mut self,
+        order: &CloneOrder,
+        source: &Guest,
+        drive: Drive,
+    ) -> Result<Drive> {
         let CloneOrder { node, new_id, storage, format, .. } = order;
         if drive.is_plain_cdrom() {
             return Ok(drive);
@@ -153,11 +158,12 @@ impl State {
             );
         }
         let storage = drive.storage().unwrap_or_default();
+        let size = self.storage.get(node, &drive.file)?.size;
         let disk = Allocation {
             storage,
             owner: *new_id,
-            format: self.storage.usable_format(storage, "qcow2"),
-            size: self.storage.get(node, &drive.file)?.size,
+            format: self.copy_format(&drive, storage, "qcow2", size),
+            size,
             kind: DiskKind::LinkedTo(&drive.file),
         };
         Ok(Drive { file: self.storage.allocate(node, &disk)?, ..drive })

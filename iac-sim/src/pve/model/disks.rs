@@ -2,8 +2,8 @@
 
 use super::State;
 use super::drive::Drive;
-use super::guest::Options;
-use super::storage::{Allocation, DiskKind, Volume};
+use super::guest::{Guest, Options};
+use super::storage::{Allocation, DiskKind, Volume, VolumeName};
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::options;
 use crate::pve::wire::property::parse_size;
@@ -147,17 +147,13 @@ impl State {
         Ok(())
     }
 
-    /// `size` is absolute, or relative after a `+`.
     pub fn resize_disk(&mut self, node: &str, vmid: u32, slot: &str, size: &str) -> Result<()> {
         let mut drive = self.existing_drive(node, vmid, slot)?;
         if drive.is_cdrom() {
             fail!("you can't resize a cdrom");
         }
         let volume = self.storage.get(node, &drive.file)?.clone();
-        let Some(bytes) = parse_size(size.trim_start_matches('+')) else {
-            fail!("invalid size '{size}'")
-        };
-        let size = if size.starts_with('+') { volume.size.saturating_add(bytes) } else { bytes };
+        let size = requested_size(volume.size, size)?;
         if size < volume.size {
             fail!("shrinking disks is not supported");
         }
@@ -179,9 +175,7 @@ impl State {
     pub fn check_disk_move(&self, node: &str, vmid: u32, order: &DiskMove) -> Result<Drive> {
         let guest = self.guests.on(node, vmid)?;
         guest.check_unlocked()?;
-        if order.digest.as_ref().is_some_and(|digest| *digest != guest.digest()) {
-            fail!("detected modified configuration - file changed by other user? Try again.");
-        }
+        guest.check_unmodified(order.digest.as_deref())?;
         let drive = self.existing_drive(node, vmid, &order.slot)?;
         if drive.is_plain_cdrom() {
             fail!("you can't move a cdrom");
@@ -202,8 +196,18 @@ impl State {
 
     pub fn move_disk(&mut self, node: &str, vmid: u32, order: &DiskMove) -> Result<()> {
         let source = self.check_disk_move(node, vmid, order)?;
+        self.replace_with_copy(node, vmid, &source, order)
+    }
+
+    pub fn replace_with_copy(
+        &mut self,
+        node: &str,
+        vmid: u32,
+        source: &Drive,
+        order: &DiskMove,
+    ) -> Result<()> {
         let mut copy = self
-            .copy_disk((node, node), vmid, &source, Some(&order.storage), order.format.as_deref())
+            .copy_disk((node, node), vmid, source, Some(&order.storage), order.format.as_deref())
             .map_err(|error| error.prefixed("storage migration failed: "))?;
         if self.guests.on(node, vmid)?.is_template() && !copy.is_cloud_init() {
             copy.file = self.storage.make_base(node, &copy.file)?;
@@ -211,7 +215,27 @@ impl State {
         let value = if options::is_drive(&order.slot) { copy.print() } else { copy.file };
         self.guests.on_mut(node, vmid)?.set(&order.slot, value);
         let destroy = order.delete_source && !self.storage.has_linked_clones(node, &source.file);
-        self.release_volume(node, vmid, &source, destroy)
+        self.release_volume(node, vmid, source, destroy)
+    }
+
+    pub(super) fn copy_format<'a>(
+        &self,
+        source: &Drive,
+        storage: &str,
+        wanted: &'a str,
+        size: u64,
+    ) -> &'a str {
+        let owner = self.storage.owner(&source.file).and_then(|vmid| self.guests.find(vmid));
+        if owner.is_some_and(|guest| guest.is_container) {
+            return self.storage.mount_format(storage, size);
+        }
+        self.storage.usable_format(storage, wanted)
+    }
+
+    /// As a listing shows it. Only its owner tells a container's volume from a VM's.
+    pub fn content_type(&self, volume: &VolumeName) -> &'static str {
+        let owner = volume.owner.and_then(|vmid| self.guests.find(vmid));
+        owner.map_or(volume.content, Guest::volume_content)
     }
 
     /// A full copy for `owner`, made from the first node to the second.
@@ -226,7 +250,7 @@ impl State {
         let name = self.storage.parse(&source.file)?;
         let size = self.storage.get(from, &source.file)?.size;
         let storage = storage.unwrap_or(&name.storage);
-        let format = self.storage.usable_format(storage, format.unwrap_or(&name.format));
+        let format = self.copy_format(source, storage, format.unwrap_or(&name.format), size);
         let kind = match () {
             () if source.is_cloud_init() => DiskKind::CloudInit,
             () if from != to && name.is_base() => DiskKind::Base,
@@ -239,6 +263,14 @@ impl State {
         copy.set_size(size);
         Ok(copy)
     }
+}
+
+/// `size` is absolute, or relative after a `+`.
+pub(super) fn requested_size(current: u64, size: &str) -> Result<u64> {
+    let Some(bytes) = parse_size(size.trim_start_matches('+')) else {
+        fail!("invalid size '{size}'")
+    };
+    Ok(if size.starts_with('+') { current.saturating_add(bytes) } else { bytes })
 }
 
 fn new_disk_size(drive: &Drive) -> Result<u64> {

@@ -1,8 +1,9 @@
-//! The value of a drive option, taken apart.
+//! The value of a VM's drive option or a container's mount, taken apart.
 
-use crate::pve::wire::options;
+use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::property::{Properties, parse_size, print_size};
 use crate::pve::wire::schema::is_match;
+use crate::pve::wire::{container, options};
 
 #[derive(Clone, Debug)]
 pub struct Drive {
@@ -14,12 +15,34 @@ pub struct Drive {
 
 impl Drive {
     pub fn parse(slot: &str, value: &str) -> Self {
-        let mut keys = options::properties(slot, value);
-        Self { slot: slot.to_owned(), file: keys.remove("file").unwrap_or_default(), keys }
+        let (mut keys, file_key) = if container::is_mount(slot) {
+            (container::properties(slot, value), "volume")
+        } else {
+            (options::properties(slot, value), "file")
+        };
+        Self { slot: slot.to_owned(), file: keys.remove(file_key).unwrap_or_default(), keys }
     }
 
     pub fn print(&self) -> String {
-        self.keys.print(&self.file, &[])
+        match self.keys.get("mp") {
+            // Required keys come before the others.
+            Some(path) => self.keys.print(&format!("{},mp={path}", self.file), &["mp"]),
+            None => self.keys.print(&self.file, &[]),
+        }
+    }
+
+    /// `bind` or `device`, for a container's mount of something on the host.
+    pub fn host_mount_type(&self) -> Option<&'static str> {
+        let path = self.file.strip_prefix('/')?;
+        Some(if path.starts_with("dev/") { "device" } else { "bind" })
+    }
+
+    /// The storage of a container's mount, unless it is of something on the host.
+    pub fn mount_storage(&self) -> Result<Option<&str>> {
+        if self.storage().is_none() && self.host_mount_type().is_none() {
+            fail!("unable to parse volume ID '{}'", self.file);
+        }
+        Ok(self.storage())
     }
 
     /// The storage, unless the file is a path or no file at all.

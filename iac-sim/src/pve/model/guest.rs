@@ -1,10 +1,12 @@
-//! One VM: its config file and its process.
+//! One VM or container: its config file and its process.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use aws_lc_rs::digest;
 
+use super::NODE_CPUS;
+use super::container::Setup;
 use super::drive::Drive;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::options;
@@ -17,6 +19,7 @@ pub struct Guest {
     pub node: String,
     pub pool: Option<String>,
     pub is_container: bool,
+    pub setup: Setup,
     /// In effect.
     pub options: Options,
     pub pending: Options,
@@ -41,6 +44,7 @@ pub struct Process {
 /// What a node reports about a guest from time to time.
 #[derive(Clone, Debug)]
 pub struct Statistics {
+    pub is_container: bool,
     pub name: Option<String>,
     pub running_since: Option<Instant>,
     pub template: bool,
@@ -66,6 +70,20 @@ impl Guest {
         self.options.insert(name.to_owned(), value.into());
     }
 
+    /// What messages call it.
+    pub fn label(&self) -> &'static str {
+        if self.is_container { "CT" } else { "VM" }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.get(if self.is_container { "hostname" } else { "name" })
+    }
+
+    /// The content type that a datastore needs to hold its volumes.
+    pub fn volume_content(&self) -> &'static str {
+        if self.is_container { "rootdir" } else { "images" }
+    }
+
     pub fn is_running(&self) -> bool {
         self.process.is_some()
     }
@@ -87,7 +105,7 @@ impl Guest {
 
     pub fn check_unlocked(&self) -> Result<()> {
         match self.get("lock") {
-            Some(lock) => fail!("VM is locked ({lock})"),
+            Some(lock) => fail!("{} is locked ({lock})", self.label()),
             None => Ok(()),
         }
     }
@@ -128,6 +146,31 @@ impl Guest {
         Ok(())
     }
 
+    /// As [`check_digest`](Self::check_digest), in the words that most endpoints use.
+    pub fn check_unmodified(&self, digest: Option<&str>) -> Result<()> {
+        if self.check_digest(digest).is_err() {
+            fail!("detected modified configuration - file changed by other user? Try again.");
+        }
+        Ok(())
+    }
+
+    /// Makes a value pending, or with `None` the option's removal.
+    pub fn stage(&mut self, name: &str, value: Option<String>) {
+        self.pending_deletes.remove(name);
+        self.pending.remove(name);
+        match value {
+            Some(value) => drop(self.pending.insert(name.into(), value)),
+            None => drop(self.pending_deletes.insert(name.into(), false)),
+        }
+    }
+
+    /// Forgets pending changes that would change nothing.
+    pub fn drop_idle_changes(&mut self) {
+        let Self { options, pending, pending_deletes, .. } = self;
+        pending.retain(|name, value| options.get(name) != Some(value));
+        pending_deletes.retain(|name, _| options.contains_key(name));
+    }
+
     /// The config as it will be once the pending changes are applied.
     pub fn future_options(&self) -> Options {
         let mut options = self.options.clone();
@@ -146,7 +189,8 @@ impl Guest {
         let mut drives: Vec<_> = slots.map(|(slot, value)| Drive::parse(slot, value)).collect();
         drives.sort_by_key(|drive| {
             let (bus, index) = split_slot(&drive.slot).unwrap_or_default();
-            let rank = ["ide", "scsi", "virtio", "sata"].iter().position(|&name| name == bus);
+            // A root volume has no bus.
+            let rank = ["", "ide", "scsi", "virtio", "sata"].iter().position(|&name| name == bus);
             (rank.unwrap_or(usize::MAX), index)
         });
         drives
@@ -209,19 +253,25 @@ impl Guest {
         memory_mib(self.get("memory")).saturating_mul(1 << 20)
     }
 
-    fn number(&self, name: &str) -> Option<u64> {
+    pub fn number(&self, name: &str) -> Option<u64> {
         self.get(name)?.parse().ok()
     }
 
     pub fn statistics(&self) -> Statistics {
-        let boot_drives = self.boot_order().into_iter().filter(|slot| options::is_drive(slot));
+        let (boot_order, cpus) = if self.is_container {
+            (vec!["rootfs".into()], self.number("cores").unwrap_or(NODE_CPUS))
+        } else {
+            (self.boot_order(), self.number("vcpus").unwrap_or(self.most_cpus()))
+        };
+        let boot_drives = boot_order.into_iter().filter(|slot| options::is_drive(slot));
         let boot_disk =
             boot_drives.filter_map(|slot| self.drive(&slot)).find(|drive| !drive.is_cdrom());
         Statistics {
-            name: self.get("name").map(Into::into),
+            is_container: self.is_container,
+            name: self.name().map(Into::into),
             running_since: self.process.as_ref().map(|process| process.since),
             template: self.is_template(),
-            cpus: self.number("vcpus").unwrap_or(self.most_cpus()),
+            cpus,
             memory: self.memory(),
             boot_disk: boot_disk.and_then(|drive| drive.size()).unwrap_or(0),
         }

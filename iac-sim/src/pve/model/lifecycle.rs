@@ -7,11 +7,19 @@ use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::options::{self, is_drive};
 
 impl State {
+    pub(super) fn check_id_unused(&self, vmid: u32) -> Result<()> {
+        match self.guests.find(vmid) {
+            Some(guest) => {
+                fail!("{} {vmid} already exists on node '{}'", guest.label(), guest.node)
+            }
+            None => Ok(()),
+        }
+    }
+
     /// Claims an id with a config that holds nothing but its lock.
     pub fn reserve(&mut self, node: &str, vmid: u32) -> Result<()> {
-        if let Some(Guest { node, .. }) = self.guests.find(vmid) {
-            fail!("unable to create VM {vmid} - VM {vmid} already exists on node '{node}'");
-        }
+        self.check_id_unused(vmid)
+            .map_err(|why| why.prefixed(format!("unable to create VM {vmid} - ")))?;
         self.guests.insert(vmid, Guest::locked(node, "create"));
         Ok(())
     }

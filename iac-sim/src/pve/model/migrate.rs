@@ -1,9 +1,9 @@
-//! Moving a VM, and its local volumes, to another node.
+//! Moving a guest, and its local volumes, to another node.
 
 use super::State;
 use super::drive::Drive;
 use super::storage::VolumeName;
-use crate::pve::wire::error::{Result, fail};
+use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::options::is_drive;
 use crate::pve::wire::schema::split_list;
 
@@ -28,9 +28,17 @@ impl Migration {
 }
 
 impl State {
+    pub fn check_migration_target(&self, order: &Migration) -> Result<()> {
+        if order.to == order.from {
+            return Err(ApiError::parameter("target", "target is local node."));
+        }
+        self.node(&order.to).map(drop)
+    }
+
     fn local_drives(&self, order: &Migration) -> Result<Vec<Drive>> {
         let drives = self.guests.on(&order.from, order.vmid)?.all_drives();
         Ok(drives
+            .filter(|drive| drive.wanted_size().is_none())
             .filter(|drive| drive.storage().is_some_and(|it| !self.storage.is_shared(it)))
             .collect())
     }
@@ -38,16 +46,18 @@ impl State {
     /// Returns the datastores that get volumes on the target.
     pub fn migration_storages(&self, order: &Migration) -> Result<Vec<String>> {
         let mut storages = Vec::new();
-        for drive in self.guests.on(&order.from, order.vmid)?.all_drives() {
+        let guest = self.guests.on(&order.from, order.vmid)?;
+        let content = guest.volume_content();
+        for drive in guest.all_drives() {
             match drive.storage() {
                 Some(storage) if self.storage.is_shared(storage) => {
                     self.storage.datastore_on(&order.to, storage)?;
                 }
                 Some(storage) if !drive.is_plain_cdrom() => {
                     let storage = order.destination(storage);
-                    if !self.storage.datastore_on(&order.to, storage)?.takes("images") {
+                    if !self.storage.datastore_on(&order.to, storage)?.takes(content) {
                         fail!(
-                            "{}: content type 'images' is not available on storage '{storage}'",
+                            "{}: content type '{content}' is not available on storage '{storage}'",
                             drive.file
                         );
                     }
@@ -68,7 +78,16 @@ impl State {
         if let Err(why) = self.check_devices_can_move(guest, &order.to, order.force) {
             return Ok(vec![why.to_string()]);
         }
+        // A container is shut down for the move.
+        let is_live = guest.is_running() && !guest.is_container;
         let mut obstacles = Vec::new();
+        for mount in guest.drives().iter().filter(|_| guest.is_container) {
+            if let Some(kind) =
+                mount.host_mount_type().filter(|_| mount.keys.get("shared") != Some("1"))
+            {
+                obstacles.push(format!("cannot migrate local {kind} mount point '{}'", mount.slot));
+            }
+        }
         for drive in self.local_drives(order)? {
             let volid = &drive.file;
             let is_attached_disk = is_drive(&drive.slot) && !drive.is_cloud_init();
@@ -78,19 +97,19 @@ impl State {
                 || matches!(&*self.storage.datastore(&volume.storage)?.kind, "zfspool" | "btrfs");
             let why = match () {
                 () if drive.is_plain_cdrom() => "local cdrom image",
-                () if volid.contains("base-") && volid.contains("/vm-") => {
+                () if volume.name.contains("base") && !volume.is_base() => {
                     "it's a clone of a template's disk"
                 }
                 () if self.storage.owner(volid) != Some(order.vmid) => "owned by other VM",
-                () if snapshotted && guest.is_running() => {
+                () if snapshotted && is_live => {
                     "online storage migration not possible if non-replicated snapshot exists"
                 }
                 () if snapshotted && !keeps_snapshots => "non-migratable snapshot exists",
-                () if is_attached_disk && guest.is_running() && !order.with_local_disks => {
+                () if is_attached_disk && is_live && !order.with_local_disks => {
                     "can't live migrate attached local disks without with-local-disks option"
                 }
                 // QEMU mirrors these, into any format. The rest are copied by the storage layer.
-                () if is_attached_disk && guest.is_running() && drive.slot != "tpmstate0" => {
+                () if is_attached_disk && is_live && drive.slot != "tpmstate0" => {
                     continue;
                 }
                 () => {
@@ -105,7 +124,7 @@ impl State {
             };
             obstacles.push(format!("can't migrate local disk '{volid}': {why}"));
         }
-        if guest.is_running() {
+        if is_live {
             let missing =
                 guest.nics().filter_map(|(_, nic)| self.check_bridge(&order.to, nic).err());
             obstacles.extend(missing.map(|error| format!("[{}] {error}", order.to)));
@@ -117,7 +136,7 @@ impl State {
     fn check_transfer(&self, volume: &VolumeName, target: &str, snapshotted: bool) -> Result<()> {
         let (from, to) =
             (&self.storage.datastore(&volume.storage)?.kind, self.storage.datastore(target)?);
-        if volume.format != "raw" && !to.is_file_based() {
+        if !matches!(&*volume.format, "raw" | "subvol") && !to.is_file_based() {
             fail!("unsupported format '{}' for storage type {}", volume.format, to.kind);
         }
         let own_stream =
@@ -129,6 +148,17 @@ impl State {
     }
 
     pub fn migrate(&mut self, order: &Migration) -> Result<()> {
+        let Migration { vmid, from, to, .. } = order;
+        let guest = self.guests.on(from, *vmid)?;
+        if !(guest.is_container && guest.is_running()) {
+            return self.relocate(order);
+        }
+        self.stop(from, *vmid)?;
+        self.relocate(order)?;
+        self.start(to, *vmid)
+    }
+
+    fn relocate(&mut self, order: &Migration) -> Result<()> {
         let Migration { vmid, from, to, .. } = order;
         let mut sources = self.local_drives(order)?;
         sources.retain(|drive| self.storage.owner(&drive.file) == Some(*vmid));

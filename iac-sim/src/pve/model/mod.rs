@@ -2,6 +2,7 @@
 
 pub(super) mod access;
 pub(super) mod clone;
+pub(super) mod container;
 pub(super) mod disks;
 pub(super) mod drive;
 pub(super) mod guest;

@@ -1,4 +1,4 @@
-//! Starting and stopping a VM, which is also when pending changes take effect.
+//! Starting and stopping a guest, which is also when pending changes take effect.
 
 use std::time::Instant;
 
@@ -10,6 +10,9 @@ use crate::pve::wire::options;
 impl State {
     pub fn start(&mut self, node: &str, vmid: u32) -> Result<()> {
         let guest = self.guests.on(node, vmid)?;
+        if guest.is_container {
+            return self.start_container(node, vmid);
+        }
         if guest.is_template() {
             fail!("you can't start a vm if it's a template");
         }
@@ -28,7 +31,11 @@ impl State {
     }
 
     pub fn stop(&mut self, node: &str, vmid: u32) -> Result<()> {
-        match self.guests.on_mut(node, vmid)?.process.take() {
+        let guest = self.guests.on_mut(node, vmid)?;
+        match guest.process.take() {
+            Some(_) if guest.is_container => {
+                self.apply_container_pending(node, vmid, |_| true).map(drop)
+            }
             Some(_) => self.apply_pending(node, vmid),
             None => Ok(()),
         }

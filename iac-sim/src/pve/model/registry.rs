@@ -7,6 +7,7 @@ use super::guest::{Guest, Statistics};
 use crate::pve::wire::error::{ApiError, Result};
 
 const FIRST_ID: u32 = 100;
+pub const VM_FOLDER: &str = "qemu-server";
 
 #[derive(Debug)]
 pub struct Registry {
@@ -38,7 +39,9 @@ impl Registry {
 
     /// A guest on another node is as missing as one that never was.
     pub fn on(&self, node: &str, vmid: u32) -> Result<&Guest> {
-        self.find(vmid).filter(|guest| guest.node == node).ok_or_else(|| missing(node, vmid))
+        self.find(vmid)
+            .filter(|guest| guest.node == node)
+            .ok_or_else(|| missing(node, VM_FOLDER, vmid))
     }
 
     pub fn on_mut(&mut self, node: &str, vmid: u32) -> Result<&mut Guest> {
@@ -46,7 +49,7 @@ impl Registry {
         self.guests
             .get_mut(&vmid)
             .filter(|guest| guest.node == node)
-            .ok_or_else(|| missing(node, vmid))
+            .ok_or_else(|| missing(node, VM_FOLDER, vmid))
     }
 
     pub fn node_of(&self, vmid: u32) -> Result<String> {
@@ -101,8 +104,8 @@ impl Registry {
     }
 }
 
-fn missing(node: &str, vmid: u32) -> ApiError {
+pub fn missing(node: &str, folder: &str, vmid: u32) -> ApiError {
     ApiError::failed(format!(
-        "Configuration file 'nodes/{node}/qemu-server/{vmid}.conf' does not exist"
+        "Configuration file 'nodes/{node}/{folder}/{vmid}.conf' does not exist"
     ))
 }

@@ -8,6 +8,7 @@ use crate::pve::Datastore;
 use crate::pve::wire::error::{ApiError, Result, fail};
 
 const FILE_FOLDERS: [&str; 5] = ["iso", "vztmpl", "import", "snippets", "backup"];
+const SUBVOLUME: &str = "subvol";
 const IMAGE_FORMATS: [&str; 3] = ["raw", "qcow2", "vmdk"];
 
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ pub struct VolumeName {
 impl VolumeName {
     pub fn is_base(&self) -> bool {
         self.owner.is_some()
-            && self.name.rsplit('/').next().is_some_and(|last| last.starts_with("base-"))
+            && self.name.rsplit('/').next().is_some_and(|last| last.starts_with("base"))
     }
 
     fn key(&self) -> (Option<u32>, String) {
@@ -115,6 +116,12 @@ impl Storage {
     pub fn usable_format<'a>(&self, name: &str, wanted: &'a str) -> &'a str {
         let has_formats = self.datastore(name).is_ok_and(Datastore::is_file_based);
         if has_formats && IMAGE_FORMATS.contains(&wanted) { wanted } else { "raw" }
+    }
+
+    /// A container's volume is a raw image, or else a folder or a dataset.
+    pub fn mount_format(&self, name: &str, size: u64) -> &'static str {
+        let is_subvolume = |it: &Datastore| it.kind == "zfspool" || size == 0 && it.is_file_based();
+        if self.datastore(name).is_ok_and(is_subvolume) { SUBVOLUME } else { "raw" }
     }
 
     pub fn parse(&self, volid: &str) -> Result<VolumeName> {
@@ -227,7 +234,7 @@ impl Storage {
     pub fn allocate(&mut self, node: &str, disk: &Allocation) -> Result<String> {
         let Allocation { storage, owner, format, .. } = *disk;
         let datastore = self.datastore_on(node, storage)?;
-        if self.usable_format(storage, format) != format {
+        if format != SUBVOLUME && self.usable_format(storage, format) != format {
             fail!("unsupported format '{format}'");
         }
         self.check_room_for_disk(node, storage, disk.size)?;
@@ -237,10 +244,11 @@ impl Storage {
             owned.iter().any(|volid| volid.ends_with(&stem) || volid.contains(&format!("{stem}.")))
         };
         let number = (0..).find(|number| !is_taken(number)).unwrap_or_default();
+        let (plain, base) = name_prefixes(format);
         let mut name = match disk.kind {
             DiskKind::CloudInit => format!("vm-{owner}-cloudinit"),
-            DiskKind::Base => format!("base-{owner}-disk-{number}"),
-            DiskKind::Plain | DiskKind::LinkedTo(_) => format!("vm-{owner}-disk-{number}"),
+            DiskKind::Base => format!("{base}{owner}-disk-{number}"),
+            DiskKind::Plain | DiskKind::LinkedTo(_) => format!("{plain}{owner}-disk-{number}"),
         };
         if datastore.is_file_based() {
             name = format!("{owner}/{name}.{format}");
@@ -267,8 +275,9 @@ impl Storage {
         if name.is_base() || self.datastore(&name.storage)?.kind == "lvm" {
             return Ok(volid.to_owned());
         }
-        let Some((before, after)) = volid.rsplit_once("vm-") else { return Ok(volid.to_owned()) };
-        let renamed = format!("{before}base-{after}");
+        let (plain, base) = name_prefixes(&name.format);
+        let Some((before, after)) = volid.rsplit_once(plain) else { return Ok(volid.to_owned()) };
+        let renamed = format!("{before}{base}{after}");
         let volume = self.get(node, volid)?.clone();
         self.put(node, &renamed, volume)?;
         self.free(node, volid);
@@ -309,6 +318,11 @@ pub fn has_valid_ending(content: &str, file_name: &str) -> bool {
     }
 }
 
+/// How the names of ordinary volumes and of templates' volumes begin.
+fn name_prefixes(format: &str) -> (&'static str, &'static str) {
+    if format == SUBVOLUME { ("subvol-", "basevol-") } else { ("vm-", "base-") }
+}
+
 type Parsed = Option<(&'static str, String, Option<u32>)>;
 
 fn parse_file_name(name: &str) -> Parsed {
@@ -316,7 +330,8 @@ fn parse_file_name(name: &str) -> Parsed {
     let (file, folder) = (parts.next()?, parts.next()?);
     let ending = file.rsplit('.').next()?;
     if let Ok(owner) = folder.parse() {
-        return IMAGE_FORMATS.contains(&ending).then(|| ("images", ending.into(), Some(owner)));
+        let is_image = IMAGE_FORMATS.contains(&ending) || ending == SUBVOLUME;
+        return is_image.then(|| ("images", ending.into(), Some(owner)));
     }
     let content = FILE_FOLDERS.into_iter().find(|&content| content == folder)?;
     let format = match content {
@@ -330,6 +345,9 @@ fn parse_file_name(name: &str) -> Parsed {
 
 fn parse_block_name(name: &str) -> Parsed {
     let last = name.rsplit('/').next()?;
-    let (owner, _) = last.strip_prefix("vm-").or(last.strip_prefix("base-"))?.split_once('-')?;
-    Some(("images", "raw".into(), Some(owner.parse().ok()?)))
+    ["raw", SUBVOLUME].into_iter().find_map(|format| {
+        let (plain, base) = name_prefixes(format);
+        let (owner, _) = last.strip_prefix(plain).or(last.strip_prefix(base))?.split_once('-')?;
+        Some(("images", format.into(), Some(owner.parse().ok()?)))
+    })
 }

@@ -8,7 +8,7 @@ use super::guest::{Guest, Options, memory_mib, pinned_machine, print_boot_order}
 use super::{State, new_uuid};
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::form::unescape;
-use crate::pve::wire::formats::is_ssh_key;
+use crate::pve::wire::formats::check_ssh_keys;
 use crate::pve::wire::options::{self, family, is_drive};
 use crate::pve::wire::schema::{Params, split_list};
 
@@ -21,6 +21,29 @@ pub struct Update {
     pub force: bool,
     pub digest: Option<String>,
     pub skip_lock: bool,
+}
+
+impl Update {
+    pub(super) fn check_names(&self, exists: fn(&str) -> bool) -> Result<()> {
+        for (verb, names) in [("revert", &self.revert), ("delete", &self.delete)] {
+            for name in names {
+                if self.set.contains_key(name) {
+                    let why =
+                        format!("you can't use '-{name}' and -{verb} {name}' at the same time");
+                    return Err(ApiError::parameter("delete", why));
+                }
+                if !exists(name) {
+                    return Err(ApiError::parameter(verb, format!("unknown option '{name}'")));
+                }
+            }
+        }
+        if let Some(name) = self.delete.iter().find(|name| self.revert.contains(name)) {
+            let why =
+                format!("you can't use '-delete {name}' and -revert {name}' at the same time");
+            return Err(ApiError::parameter("revert", why));
+        }
+        Ok(())
+    }
 }
 
 impl State {
@@ -48,13 +71,7 @@ impl State {
                 "vga" => check_clipboard(value)?,
                 "tags" => *value = unique_tags(value),
                 "vmgenid" if value == "1" => *value = new_uuid(),
-                "sshkeys"
-                    if !unescape(value)
-                        .lines()
-                        .all(|key| key.trim().is_empty() || is_ssh_key(key)) =>
-                {
-                    fail!("SSH public key validation error");
-                }
+                "sshkeys" => check_ssh_keys(&unescape(value))?,
                 _ => {}
             }
         }
@@ -76,24 +93,8 @@ impl State {
         if update.set.is_empty() && update.delete.is_empty() && update.revert.is_empty() {
             fail!("no options specified");
         }
-        for (verb, names) in [("revert", &update.revert), ("delete", &update.delete)] {
-            for name in names {
-                if update.set.contains_key(name) {
-                    let why =
-                        format!("you can't use '-{name}' and -{verb} {name}' at the same time");
-                    return Err(ApiError::parameter("delete", why));
-                }
-                if !options::exists(name) {
-                    return Err(ApiError::parameter(verb, format!("unknown option '{name}'")));
-                }
-            }
-        }
+        update.check_names(options::exists)?;
         for name in &update.delete {
-            if update.revert.contains(name) {
-                let why =
-                    format!("you can't use '-delete {name}' and -revert {name}' at the same time");
-                return Err(ApiError::parameter("revert", why));
-            }
             let old = self.guests.find(vmid).and_then(|guest| guest.latest(name));
             self.check_may_change(user, vmid, name, old.unwrap_or_default())?;
         }
@@ -214,9 +215,7 @@ impl State {
         }
 
         let guest = self.guests.on_mut(node, vmid)?;
-        let Guest { options, pending, pending_deletes, .. } = guest;
-        pending.retain(|name, value| options.get(name) != Some(value));
-        pending_deletes.retain(|name, _| options.contains_key(name));
+        guest.drop_idle_changes();
         guest.forget_attached_unused();
         if !guest.is_running() {
             return self.apply_pending(node, vmid);
@@ -308,13 +307,7 @@ impl State {
             }
             _ => options::as_stored(name, value),
         };
-        let guest = self.guests.on_mut(node, vmid)?;
-        guest.pending_deletes.remove(name);
-        guest.pending.remove(name);
-        match value {
-            Some(value) => drop(guest.pending.insert(name.into(), value)),
-            None => drop(guest.pending_deletes.insert(name.into(), false)),
-        }
+        self.guests.on_mut(node, vmid)?.stage(name, value);
         Ok(())
     }
 }
@@ -342,7 +335,7 @@ fn check_clipboard(vga: &str) -> Result<()> {
     Ok(())
 }
 
-fn unique_tags(tags: &str) -> String {
+pub(super) fn unique_tags(tags: &str) -> String {
     let unique: BTreeSet<_> = split_list(tags).map(str::to_lowercase).collect();
     Vec::from_iter(unique).join(";")
 }

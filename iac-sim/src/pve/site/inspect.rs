@@ -50,7 +50,7 @@ impl Cluster {
         let outcome = match reply {
             Reply::Data(data) | Reply::WithChanges(data, _) => return Ok(data),
             // Outside a task, work takes no time.
-            Reply::Task(task) | Reply::TaskOn(_, task) => {
+            Reply::Task(task) | Reply::UnnamedTask(task) | Reply::TaskOn(_, task) => {
                 let mut job = (task.job)(Worker::for_request(Arc::clone(&self.world), call.node()));
                 job.as_mut().poll(&mut Context::from_waker(Waker::noop()))
             }

@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
+use super::error::{Result, fail};
 use super::options;
 use super::schema::{Kind, is_match, pattern, split_list};
 
@@ -118,8 +119,15 @@ pub fn parse_cidr(text: &str) -> Option<(IpAddr, u8)> {
     (8..=if address.is_ipv4() { 32 } else { 128 }).contains(&prefix).then_some((address, prefix))
 }
 
+pub fn check_ssh_keys(lines: &str) -> Result<()> {
+    if !lines.lines().all(|line| line.trim().is_empty() || is_ssh_key(line)) {
+        fail!("SSH public key validation error");
+    }
+    Ok(())
+}
+
 /// Whether a line holds a key type followed by a blob of that type, roughly as `ssh-keygen` asks.
-pub fn is_ssh_key(line: &str) -> bool {
+fn is_ssh_key(line: &str) -> bool {
     let words: Vec<_> = line.split_whitespace().collect();
     words.windows(2).any(|pair| {
         let (kind, Ok(blob)) = (pair[0], STANDARD.decode(pair[1])) else { return false };

@@ -1,5 +1,6 @@
 //! How Proxmox reads requests and words its errors. Nothing here knows the cluster's state.
 
+pub(super) mod container;
 pub(super) mod devices;
 pub(super) mod error;
 pub(super) mod form;

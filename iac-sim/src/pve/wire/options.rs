@@ -116,12 +116,12 @@ pub fn family(name: &str) -> &str {
     split_slot(name).map_or(name, |(stem, _)| stem)
 }
 
-/// Whether it is an attached drive, which an unused volume is not.
+/// Whether it is an attached drive or a container's mount, which an unused volume is not.
 pub fn is_drive(name: &str) -> bool {
     matches!(
         split_slot(name),
         Some(("ide" | "sata" | "scsi" | "virtio" | "efidisk" | "tpmstate", _))
-    )
+    ) || super::container::is_mount(name)
 }
 
 pub fn is_cloud_init(name: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod client;
 mod cluster;
+mod containers;
 mod faults;
 mod files;
 mod ha;
