@@ -149,7 +149,8 @@ pub mod prelude {
     };
     pub use crate::cidr::{cidrhost, cidrsubnet};
     pub use crate::{
-        Context, Error, GiB, Instances, MiB, Result, Scope, Secret, Timeouts, Value, interpolate,
+        Action, Context, Diagnostic, Error, GiB, Instances, MiB, Plan, Result, Scope, Secret,
+        Timeouts, Value, interpolate,
     };
     #[cfg(feature = "templates")]
     pub use crate::{template::templatefile, vars};
@@ -159,7 +160,7 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::data::{BlockSpec, Data, FieldSpec, Setter, Shape, flags};
-    pub use crate::schema::{Config, Probe, RawRef, Reader, TakesNoText, encode};
+    pub use crate::schema::{Config, Probe, RawRef, Reader, TakesNoText, encode, takes};
     pub use crate::value::{Interpolation, Piece};
 }
 

@@ -69,6 +69,10 @@ fn spec(field: &Field) -> TokenStream {
         Kind::Members { each } => each.to_string(),
         _ => field.ident.to_string(),
     };
+    let takes = match field.kind {
+        Kind::Plain | Kind::Optional => quote!(::iac_core::__private::takes::<#inner>),
+        Kind::Block | Kind::Members { .. } => quote!(|_| false),
+    };
     let refers_to_option = field.refers_to_option();
     quote! {
         ::iac_core::__private::FieldSpec {
@@ -82,6 +86,7 @@ fn spec(field: &Field) -> TokenStream {
                 ::iac_core::__private::Setter {
                     name: #setter,
                     type_id: ::core::any::TypeId::of::<#inner>,
+                    takes: #takes,
                     takes_text: <::iac_core::__private::Probe<#inner>>::TAKES_TEXT,
                     takes_texts: <::iac_core::__private::Probe<#inner>>::TAKES_TEXTS,
                     refers_to_option: #refers_to_option,

@@ -42,6 +42,8 @@ pub struct Setter {
     /// For a keyed list, that of the setter for one member.
     pub name: &'static str,
     pub type_id: fn() -> std::any::TypeId,
+    /// Whether the field's type can be read from this.
+    pub takes: fn(&serde_json::Value) -> bool,
     pub takes_text: bool,
     pub takes_texts: bool,
     /// Whether the reference to this field gives an `Option`.

@@ -43,7 +43,7 @@ impl Engine {
     /// Lists what the stack's providers can reach and the stack neither manages nor imports.
     /// It changes nothing.
     pub async fn discover(&self, filter: &Filter) -> Result<Discovery> {
-        let plan = self.plan_without_lock(&PlanOptions::new()).await?;
+        let plan = self.plan_without_lock(&PlanOptions::for_reading()).await?;
         let (objects, warnings) = search::unmanaged(&plan, filter).await?;
         Ok(Discovery { objects, warnings })
     }

@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 
 use super::Engine;
 use crate::builtin::Builtin;
-use crate::read::{self, GivenAnswers};
+use crate::read::{self, Given};
 use crate::stack::{Graph, Scope, Surroundings};
 use crate::state::State;
 use crate::{Context, Diagnostic, Encryption, Error, Plan, PlanOptions, Result};
@@ -47,8 +47,8 @@ impl Engine {
             state: Arc::new(State::empty(Some(&Encryption::key([0; 32])))?),
             workspace: &self.workspace,
             encryption: None,
-            options: &PlanOptions { is_outline: true, ..PlanOptions::new() },
-            offline: Some(&GivenAnswers::new()),
+            options: &PlanOptions { is_outline: true, ..PlanOptions::for_reading() },
+            offline: Some(&Given::default()),
             accept_new_platform: false,
             parallelism: 1,
             listeners: &self.listeners,

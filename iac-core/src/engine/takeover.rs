@@ -38,7 +38,7 @@ impl Engine {
     /// Terraform `import` blocks for every object that this stack manages, with a comment for each
     /// that Terraform cannot import. It reads the platforms, and changes nothing.
     pub async fn import_blocks(&self) -> Result<String> {
-        let plan = self.plan_without_lock(&PlanOptions::new().refresh_only(true)).await?;
+        let plan = self.plan_without_lock(&PlanOptions::for_reading().refresh_only(true)).await?;
         let ways: Vec<_> = plan.resources.iter().map(way_back).collect();
         let ways: Vec<_> = stream::iter(ways).buffered(self.parallelism).collect().boxed().await;
         let blocks = plan.resources.iter().zip(ways).map(|(change, way)| {

@@ -175,6 +175,7 @@ impl Case<'_> {
                 identity,
                 managed: diff.managed,
                 create_before_destroy: self.create_before_destroy,
+                options: Some(self.declared.options.clone()),
             }),
         };
         Verdict { change, claims, problems: self.problems, occupied: draft.occupied }

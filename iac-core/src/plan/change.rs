@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::{Existing, Identity, Takeover};
 use crate::backend::{Resource, Schema};
 use crate::data::{BlockSpec, Data, FieldSet, flags};
+use crate::stack::Options;
 use crate::state::ObjectId;
 use crate::text::listed;
-use crate::{Address, Effect, FieldChange, FieldPath};
+use crate::{Address, Effect, Field, FieldChange, FieldPath, Timeouts};
 
 /// What happens to an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +119,8 @@ pub(crate) struct Desired {
     pub identity: Option<Identity>,
     pub managed: FieldSet,
     pub create_before_destroy: bool,
+    /// `None` for a data source.
+    pub options: Option<Arc<Options>>,
 }
 
 /// What a plan says about one object.
@@ -184,6 +187,35 @@ impl Change {
         self.action.deletes() || self.has_effect(Effect::Destructive)
     }
 
+    /// Whether it is declared under [`prevent_destroy`](crate::Scope::prevent_destroy).
+    pub fn prevents_destroy(&self) -> bool {
+        self.options().is_some_and(|options| options.prevent_destroy)
+    }
+
+    /// Whether [`create_before_destroy`](crate::Scope::create_before_destroy) holds for it, by its
+    /// own declaration or a dependant's.
+    pub fn creates_before_destroy(&self) -> bool {
+        self.desired.as_ref().is_some_and(|desired| desired.create_before_destroy)
+    }
+
+    /// Whether [`ignore_changes`](crate::Scope::ignore_changes) covers `field`.
+    pub fn ignores<R: Resource, T>(&self, field: Field<R, T>) -> bool {
+        let options = self.options().filter(|_| self.address().type_name() == R::TYPE_NAME);
+        let ignored = options.map(|options| options.ignored_in(R::TYPE_NAME)).unwrap_or_default();
+        let path = FieldPath::from(field);
+        ignored.into_iter().any(|rule| path.is_within(rule))
+    }
+
+    /// The tightest [`rolling`](crate::Scope::rolling) limit that it is declared under.
+    pub fn rolling_limit(&self) -> Option<usize> {
+        self.options()?.rollouts.iter().map(|rollout| rollout.at_once).min()
+    }
+
+    /// The [`timeouts`](crate::Scope::timeouts) that it is declared under.
+    pub fn timeouts(&self) -> Timeouts {
+        self.options().map(|options| options.timeouts).unwrap_or_default()
+    }
+
     /// The object as it is now, if it exists and is an `R`.
     pub fn before<R: Resource>(&self) -> Option<<R as Schema>::Planned> {
         self.view::<R>(self.before_data()?)
@@ -229,6 +261,10 @@ impl Change {
 
     pub(crate) fn takeover(&self) -> Option<&Takeover> {
         self.before_data().and(self.existing.as_ref()?.takeover.as_ref())
+    }
+
+    fn options(&self) -> Option<&Options> {
+        self.desired.as_ref()?.options.as_deref()
     }
 
     fn has_effect(&self, effect: Effect) -> bool {

@@ -21,8 +21,9 @@ pub(crate) struct Existing {
     /// Where state holds it, before any move.
     pub stored_as: ObjectId,
     pub kind: &'static dyn ResourceKind,
-    /// What it was read through. An object that is forgotten is not read.
+    /// What it was read through. An object that is forgotten is not read, nor is any offline.
     pub link: Option<Link>,
+    pub is_forgotten: bool,
     /// With any open intent settled, and dependencies under their new addresses.
     pub notes: Notes,
     /// As it was stored. An interrupted operation leaves nothing sure to compare with.

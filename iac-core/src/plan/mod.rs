@@ -9,8 +9,11 @@ mod options;
 mod outcomes;
 mod outputs;
 mod planner;
+mod policy;
+mod pretence;
 mod saved;
 mod selection;
+mod stand_in;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -33,12 +36,13 @@ pub(crate) use saved::Input;
 pub(crate) use saved::Origin;
 pub use saved::SavedPlan;
 pub(crate) use selection::{Holding, Selection, unmatched};
+pub(crate) use stand_in::with_stand_ins;
 
 use crate::backend::erased::Links;
 use crate::backend::{Resource, Schema};
-use crate::stack::Graph;
+use crate::stack::{Graph, NodeKind};
 use crate::state::{ObjectId, State};
-use crate::{Diagnostic, Error, Result, text};
+use crate::{Address, Context, Diagnostic, Error, Result, text};
 
 /// What an apply would do, and what was found on the way.
 ///
@@ -108,7 +112,7 @@ impl Plan {
 
     /// The entry for `address`, whether or not it changes, or an error that lists the addresses.
     pub fn resource(&self, address: &str) -> Result<&Change> {
-        let address: crate::Address = address.parse()?;
+        let address: Address = address.parse()?;
         self.resources.iter().find(|change| *change.address() == address).ok_or_else(|| {
             let addresses = self.resources.iter().map(|change| change.address().as_str());
             Error::new(format!("the plan has no {address}"))
@@ -122,6 +126,34 @@ impl Plan {
             .iter()
             .filter(|change| change.action.creates())
             .filter_map(Change::after::<R>)
+    }
+
+    /// Each `R` that the stack declares, as it will be, whether or not it changes.
+    pub fn declared<R: Resource>(&self) -> impl Iterator<Item = (&Change, <R as Schema>::Planned)> {
+        self.resources.iter().filter_map(|change| Some((change, change.after::<R>()?)))
+    }
+
+    /// The `R` at `address`, as it will be.
+    pub fn get<R: Resource>(&self, address: &str) -> Result<<R as Schema>::Planned> {
+        let planned = self.resource(address)?.after::<R>();
+        planned.context(format_args!("{address} is not declared as a {}", R::TYPE_NAME))
+    }
+
+    /// The resources and data sources that `address` refers to or is ordered after, sorted.
+    pub fn dependencies(&self, address: &str) -> Result<Vec<&Address>> {
+        let node = self.graph.node_at(self.resource(address)?.address());
+        let nodes = &self.graph.nodes;
+        let direct = node.into_iter().flat_map(|node| &node.after);
+        let mut found: Vec<&Address> = direct
+            .flat_map(|index| match nodes[*index].kind {
+                NodeKind::Group => nodes[*index].after.as_slice(),
+                _ => std::slice::from_ref(index),
+            })
+            .map(|index| nodes[*index].address())
+            .collect();
+        found.sort();
+        found.dedup();
+        Ok(found)
     }
 
     /// What changed outside this stack since the last apply.

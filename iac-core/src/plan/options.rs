@@ -37,6 +37,8 @@ pub struct PlanOptions {
     pub(crate) import: Option<(Address, String)>,
     /// Whether only the stack itself is looked at, as far as it gets without any answer.
     pub(crate) is_outline: bool,
+    /// Set for a plan that is only a means of reading, and is never applied.
+    pub(crate) skips_policies: bool,
 }
 
 /// The addresses in [`PlanOptions`], parsed.
@@ -50,6 +52,11 @@ impl PlanOptions {
     /// A plan of the whole stack, after a refresh.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// For a plan that is never applied.
+    pub(crate) fn for_reading() -> Self {
+        Self { skips_policies: true, ..Self::default() }
     }
 
     /// Plans to destroy what state holds.

@@ -92,7 +92,7 @@ impl Outcomes {
         triggers.iter().map(fingerprint).collect()
     }
 
-    fn revision(&self, node: usize) -> Option<&str> {
+    pub(super) fn revision(&self, node: usize) -> Option<&str> {
         self.nodes.get(node)?.revision.as_deref()
     }
 }

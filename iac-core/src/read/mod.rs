@@ -3,6 +3,7 @@
 mod connect;
 mod deletions;
 mod interrupted;
+mod offline;
 mod refresh;
 mod remote;
 mod survey;
@@ -13,22 +14,20 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 pub(crate) use self::connect::undeclared;
+pub(crate) use self::offline::Given;
 use self::survey::{Extent, Surveyor};
 use crate::builtin::Builtin;
 use crate::event::Listeners;
 use crate::plan::{Plan, PlanOptions};
 use crate::stack::{Answers, Graph, Scope, Surroundings};
 use crate::state::State;
-use crate::{Address, Diagnostic, Encryption, Error, Location, Result};
+use crate::{Diagnostic, Encryption, Error, Location, Result};
 
 /// Each run of the stack function answers at least one more `known`, so only a stack that names
 /// its look-ups differently every time gets this far.
 const MOST_ROUNDS: usize = 1000;
 
 pub(crate) type Stack = dyn Fn(&Scope) -> Result<()> + Send + Sync;
-
-/// The outputs of data sources, as a test gives them.
-pub(crate) type GivenAnswers = HashMap<Address, serde_json::Value>;
 
 pub(crate) struct Request<'a> {
     pub stack: &'a (dyn Fn(&Scope) -> Result<()> + Sync),
@@ -38,14 +37,15 @@ pub(crate) struct Request<'a> {
     pub encryption: Option<&'a Encryption>,
     pub options: &'a PlanOptions,
     /// Set to plan without any platform: nothing is connected, read or checked.
-    pub offline: Option<&'a GivenAnswers>,
+    pub offline: Option<&'a Given>,
     pub accept_new_platform: bool,
     pub parallelism: usize,
     pub listeners: &'a Listeners,
 }
 
 pub(crate) async fn plan(request: &Request<'_>) -> Result<Plan> {
-    deletions::checked(unchecked_plan(request).await?, request.parallelism).await
+    let plan = deletions::checked(unchecked_plan(request).await?, request.parallelism).await?;
+    if request.options.skips_policies { Ok(plan) } else { plan.policed() }
 }
 
 async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {

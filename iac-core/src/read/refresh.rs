@@ -254,6 +254,7 @@ impl Subject<'_> {
             stored_as: self.placed.stored_as.clone(),
             kind: self.kind,
             link: self.link.cloned(),
+            is_forgotten: self.placed.forgotten,
             notes,
             then: (!was_interrupted).then_some(self.stored),
             now,

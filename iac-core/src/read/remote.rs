@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{GivenAnswers, Request};
+use super::{Given, Request};
 use crate::engine::in_workspace;
 use crate::stack::{Graph, Outputs, RemoteState, Surroundings};
 use crate::state::{Access, State, StoredOutput};
@@ -18,7 +18,7 @@ pub(super) async fn read_new(
     for (address, state) in &graph.remote_states {
         if !surroundings.remote.contains_key(address) {
             let outputs = match request.offline {
-                Some(answers) => given(answers, address),
+                Some(given) => answered(given, address),
                 None => read(request, state).await,
             };
             surroundings.remote.insert(address.clone(), outputs.map(Arc::new));
@@ -41,8 +41,8 @@ async fn read(request: &Request<'_>, remote: &RemoteState) -> Result<Outputs> {
     Ok(State::open(&store, &stored, access)?.outputs)
 }
 
-fn given(answers: &GivenAnswers, address: &Address) -> Result<Outputs> {
-    let answer = answers.get(address).ok_or_else(|| {
+fn answered(given: &Given, address: &Address) -> Result<Outputs> {
+    let answer = given.answers.get(address).ok_or_else(|| {
         Error::new("these outputs come from another stack, which a test does not read")
             .with_detail("Give them with `testing::Offline::answer`.")
     })?;

@@ -1,6 +1,6 @@
 //! Finds out which objects one run of the stack function concerns, and how they are now.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Request;
@@ -75,8 +75,10 @@ impl<'a> Surveyor<'a> {
         problems.extend(left_out.iter().filter_map(left_open));
         candidates.retain(|candidate| !selection.leaves_out(candidate.node.address()));
 
-        let mut existing = BTreeMap::new();
-        if request.offline.is_none() {
+        let mut existing;
+        if let Some(given) = request.offline {
+            existing = given.existing(&graph, &placed, problems);
+        } else {
             let users: Vec<&Node> = match options.destroy && extent == Extent::Whole {
                 true => candidates.iter().map(|candidate| candidate.node).collect(),
                 false => {

@@ -4,14 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use futures_util::{FutureExt, StreamExt, stream};
-use serde_json::Value as Json;
 
-use super::Request;
-use crate::data::{BlockSpec, Data, from_json};
-use crate::plan::{Case, Planner, Query, Verdict};
-use crate::stack::{Lookup, Node, NodeKind};
+use super::{Given, Request};
+use crate::data::Data;
+use crate::plan::{Case, Change, Planner, Query, Verdict, with_stand_ins};
+use crate::stack::{Graph, Lookup, Node, NodeKind};
 use crate::state::Vault;
-use crate::{Address, Error, Result, text};
+use crate::{Address, Result, diff};
 
 /// Each data source's arguments and answer, from earlier runs of the stack function.
 pub(super) type Answered = HashMap<Address, (Data, Arc<Data>)>;
@@ -41,11 +40,17 @@ pub(super) async fn review_all(
         for (index, finding) in findings {
             let node = &graph.nodes[index];
             match finding {
-                Finding::Resource(verdict) => planner.close_case(node, *verdict),
+                Finding::Resource(verdict) => {
+                    let serial = request.state.serial;
+                    let given = request.offline.filter(|_| !graph.awaits_answers);
+                    let after = given.and_then(|it| pretended(it, &verdict.change, serial));
+                    planner.close_case(node, *verdict);
+                    after.into_iter().for_each(|after| planner.pretend(node, after));
+                }
                 Finding::Observation => planner.observe(node),
                 Finding::Group => planner.close_group(node),
                 Finding::Lookup(lookup, query, answer) => {
-                    if let Some(Ok(answer)) = &answer {
+                    if let (Some(Ok(answer)), None) = (&answer, request.offline) {
                         answered
                             .insert(node.address().clone(), (query.config.clone(), answer.clone()));
                     }
@@ -79,8 +84,9 @@ async fn review<'a>(
                 (None, Some(link)) => {
                     Some(lookup.kind.read(link, &query.config).await.map(Arc::new))
                 }
-                (None, None) => (given.and_then(|given| given.get(node.address())))
-                    .map(|outputs| given_answer(lookup.spec, &query.config, outputs).map(Arc::new)),
+                (None, None) => given
+                    .and_then(|it| offline_answer(it, &planner.graph, node, lookup, &query.config))
+                    .map(|answer| answer.map(Arc::new)),
             };
             Finding::Lookup(lookup, query, answer)
         }
@@ -102,18 +108,26 @@ async fn decide(mut case: Case<'_>, vault: &Vault) -> Verdict {
     case.create(draft, differences)
 }
 
-/// The query, with the `outputs` that a test gives laid over it.
-fn given_answer(spec: &BlockSpec, query: &Data, outputs: &Json) -> Result<Data> {
-    let names = || spec.fields.iter().map(|field| field.name);
-    let given = outputs.as_object().ok_or("its answer has to be a JSON object")?;
-    if let Some(unknown) = given.keys().find(|key| spec.field(key).is_none()) {
-        let error = Error::new(format!("its answer has the unknown field {unknown:?}"));
-        return Err(error.with_detail(text::choices(unknown, names())));
-    }
-    let answer = from_json(spec, outputs)?;
-    let fields = names().enumerate().map(|(index, name)| match query.field(index) {
-        asked if !given.contains_key(name) && !asked.is_absent() => asked.clone(),
-        _ => answer.field(index).clone(),
-    });
-    Ok(Data::Block(fields.collect()))
+/// What a test says that a data source answers, or else made-up outputs where those are wanted.
+fn offline_answer(
+    given: &Given,
+    graph: &Graph,
+    node: &Node,
+    lookup: &Lookup,
+    query: &Data,
+) -> Option<Result<Data>> {
+    given.answer(node.address(), lookup.spec, query).or_else(|| {
+        let seed = format!("{} {query:?}", node.address());
+        let unanswered = diff::compare(lookup.spec, query, None).after;
+        // `known` would turn them into plain data, and the stack would act on that.
+        let is_wanted = given.invents_answers && !graph.awaits_answers;
+        is_wanted.then(|| Ok(with_stand_ins(lookup.spec, &unanswered, &seed)))
+    })
+}
+
+/// How a resource turns out if a test pretends to apply it.
+fn pretended(given: &Given, change: &Change, serial: u64) -> Option<Result<Data>> {
+    let after = &change.desired.as_ref().filter(|_| given.pretends)?.after;
+    let made_up = with_stand_ins(change.spec, after, &format!("{} {serial}", change.address()));
+    Some(given.answer(change.address(), change.spec, &made_up).unwrap_or(Ok(made_up)))
 }

@@ -64,6 +64,15 @@ impl fmt::Display for Plan {
     }
 }
 
+/// Its part of the plan's text.
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut page = Page::new(false);
+        write_resource(&mut page, self);
+        f.write_str(&page.finish())
+    }
+}
+
 fn sign(action: Action) -> &'static str {
     SIGNS.iter().find(|(signed, ..)| *signed == action).map_or("", |(_, sign, _)| sign)
 }

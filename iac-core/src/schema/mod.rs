@@ -16,7 +16,7 @@ pub(crate) use config::{Lazy, evaluate_leaf};
 pub use field::{Field, Holds};
 pub use json_text::{JsonText, from_json};
 pub use planned::Planned;
-pub use probe::{Probe, TakesNoText};
+pub use probe::{Probe, TakesNoText, takes};
 pub use reference::{RawRef, Reference};
 
 use crate::data::{BlockSpec, Data};

@@ -5,7 +5,12 @@
 
 use std::marker::PhantomData;
 
+use super::Attribute;
 use crate::IntoValue;
+
+pub fn takes<T: Attribute>(json: &serde_json::Value) -> bool {
+    T::from_json(json).is_ok()
+}
 
 #[derive(Debug)]
 pub struct Probe<T>(PhantomData<T>);

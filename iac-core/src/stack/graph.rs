@@ -88,6 +88,14 @@ pub(crate) struct Move {
     pub caller: Caller,
 }
 
+pub(crate) struct Policy {
+    pub name: String,
+    pub judge: Box<Judge>,
+    pub caller: Caller,
+}
+
+type Judge = dyn Fn(&crate::Plan) -> Vec<Diagnostic> + Send + Sync;
+
 pub(crate) struct Import {
     pub id: String,
     pub caller: Caller,
@@ -149,6 +157,7 @@ pub(crate) struct Graph {
     pub moves: Vec<Move>,
     pub forgotten: Vec<Target>,
     pub imports: IndexMap<Address, Import>,
+    pub policies: Vec<Policy>,
     /// How often `Scope::rolling` was called.
     pub rollouts: usize,
     pub ignore_rules: Vec<Arc<super::options::IgnoreRule>>,
@@ -178,6 +187,7 @@ impl Default for Graph {
             moves: Vec::new(),
             forgotten: Vec::new(),
             imports: IndexMap::new(),
+            policies: Vec::new(),
             rollouts: 0,
             ignore_rules: Vec::new(),
             remote_states: Vec::new(),

@@ -8,6 +8,7 @@ mod scope;
 
 pub(crate) use graph::{
     Answer, Answers, Caller, Declared, Graph, Import, Lookup, Move, Node, NodeKind, OutputNode,
+    Policy,
 };
 pub use instances::{Entry, Instances};
 pub use options::{Alias, Dependency, Timeouts, Trigger};

@@ -94,7 +94,7 @@ impl<P> Clone for Alias<P> {
 }
 
 /// How long operations may take. What is left out keeps the resource's own default.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Timeouts {
     create: Option<Duration>,

@@ -5,15 +5,16 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::trial::{Declare, Trial};
+use super::trial::{Declare, Trial, in_own_runtime, require};
 use crate::backend::Resource;
-use crate::{Action, Builder, Context, Error, Plan, Result, Scope};
+use crate::discover::Filter;
+use crate::{Action, Builder, Context, PlanOptions, Result, Scope};
 
 /// Takes one resource through its whole life, on whatever platform its provider reaches.
 ///
 /// The resource is created, imported, discovered, updated, changed and deleted behind the engine's
 /// back, replaced and destroyed. Its creation, updates and deletion are also killed before and after
-/// each write to the journal. After every step the next plan must be empty, and the platform must
+/// each write to state. After every step the next plan must be empty, and the platform must
 /// hold no new object of the type that state lacks.
 ///
 /// ```
@@ -98,9 +99,13 @@ impl<C: 'static, R: Resource> Lifecycle<C, R> {
     /// Names the first step that failed, with the plan that showed it.
     pub fn run(self) -> Result<()> {
         let setup = self.setup.clone();
-        let without: Declare = Arc::new(move |scope, _| drop(setup(scope)));
+        let without: Declare = Arc::new(move |scope| {
+            setup(scope);
+            Ok(())
+        });
         let mut life = Life {
-            trial: Trial::new(format!("{}.{SUBJECT}", R::TYPE_NAME)),
+            trial: Trial::default(),
+            subject: format!("{}.{SUBJECT}", R::TYPE_NAME),
             type_name: R::TYPE_NAME,
             without,
             bystanders: None,
@@ -109,7 +114,7 @@ impl<C: 'static, R: Resource> Lifecycle<C, R> {
         };
         let outcome = life.live(&self.first, &self.steps);
         let destroyed = life.trial.destroy(&life.without).context("destroying");
-        outcome.and(destroyed).context(format_args!("the lifecycle of {}", R::TYPE_NAME))
+        outcome.and(destroyed.map(drop)).context(format_args!("the lifecycle of {}", R::TYPE_NAME))
     }
 
     fn then<B: Builder<Of = R>>(
@@ -135,15 +140,17 @@ fn declaring<C: 'static, B: Builder<Of: Resource>>(
     setup: Arc<dyn Fn(&Scope) -> C + Send + Sync>,
     form: impl Fn(&C) -> B + Send + Sync + 'static,
 ) -> Declare {
-    Arc::new(move |scope, import_id| {
-        let subject = scope.resource(SUBJECT, form(&setup(scope)));
-        import_id.into_iter().for_each(|id| scope.import(&subject, id));
+    Arc::new(move |scope| {
+        scope.resource(SUBJECT, form(&setup(scope)));
+        Ok(())
     })
 }
 
 /// One run of the suite. It is not generic, so that it is compiled once.
 struct Life {
     trial: Trial,
+    /// The address of the resource under test.
+    subject: String,
     type_name: &'static str,
     /// The stack, less the resource under test.
     without: Declare,
@@ -156,7 +163,7 @@ struct Life {
 impl Life {
     fn live(&mut self, first: &Declare, steps: &[(Step, Declare)]) -> Result<()> {
         self.settle(&self.without).context("setting up")?;
-        self.bystanders = Some(self.trial.unmanaged(&self.without, self.type_name)?);
+        self.bystanders = Some(self.unmanaged(&self.trial, &self.without)?);
 
         self.change(first, |action| action == Action::Create).context("creating")?;
         self.import(first).context("importing")?;
@@ -180,11 +187,9 @@ impl Life {
 
     /// Applies `stack`, and checks that nothing is left to do and nothing is lost track of.
     fn settle(&self, stack: &Declare) -> Result<()> {
-        self.trial.apply(stack)?;
-        let next = self.trial.plan(stack)?;
-        require(next.is_empty() && next.drift().is_empty(), "the next plan is not empty", &next)?;
+        self.trial.converge(stack)?;
         let Some(bystanders) = &self.bystanders else { return Ok(()) };
-        match self.trial.unmanaged(stack, self.type_name)?.difference(bystanders).next() {
+        match self.unmanaged(&self.trial, stack)?.difference(bystanders).next() {
             Some(stray) => Err(format!("{stray:?} is on the platform, and not in state").into()),
             None => Ok(()),
         }
@@ -192,14 +197,14 @@ impl Life {
 
     fn change(&self, stack: &Declare, is_right: impl Fn(Action) -> bool) -> Result<()> {
         let plan = self.trial.plan(stack)?;
-        let action = self.trial.subject(&plan)?.action();
+        let action = plan.resource(&self.subject)?.action();
         require(is_right(action), &format!("the action is not meant to be {action:?}"), &plan)?;
         self.settle(stack)
     }
 
     fn repair(&self, stack: &Declare) -> Result<()> {
         let plan = self.trial.plan(stack)?;
-        let subject = self.trial.subject(&plan)?;
+        let subject = plan.resource(&self.subject)?;
         let is_seen = plan.drift().iter().any(|drift| drift.address() == subject.address());
         require(is_seen && subject.action() != Action::Keep, "the plan misses the drift", &plan)?;
         self.settle(stack)
@@ -225,21 +230,42 @@ impl Life {
         if !self.imports {
             return Ok(());
         }
-        let id = self.trial.import_id(stack)?.context("`import_id` gives no id")?;
+        let id = self.import_id(stack)?.context("`import_id` gives no id")?;
         let stranger = self.trial.copy()?;
-        stranger.forget_subject()?;
-        if self.discovers && !stranger.unmanaged(&self.without, self.type_name)?.contains(&id) {
+        let engine = stranger.engine(stack);
+        in_own_runtime(engine.remove_from_state(&[&self.subject]))?;
+        if self.discovers && !self.unmanaged(&stranger, &self.without)?.contains(&id) {
             return Err(format!("`discover` does not list {id:?}").into());
         }
-        let (stack, given) = (stack.clone(), id.clone());
-        let importing: Declare = Arc::new(move |scope, _| stack(scope, Some(&given)));
-        let plan = stranger.plan(&importing)?;
-        let subject = stranger.subject(&plan)?;
-        let only_imports = subject.import_id() == Some(&id) && subject.action() == Action::Keep;
-        require(only_imports, &format!("importing {id:?} is not all that is planned"), &plan)?;
-        stranger.apply(&importing)?;
-        let next = stranger.plan(&importing)?;
-        require(next.is_empty() && next.drift().is_empty(), "the next plan is not empty", &next)
+        let import = Some((self.subject.parse()?, id.clone()));
+        in_own_runtime(async {
+            let plan = engine.plan_with(&PlanOptions { import, ..PlanOptions::new() }).await?;
+            let subject = plan.resource(&self.subject)?;
+            let only_imports = subject.import_id() == Some(&id) && subject.action() == Action::Keep;
+            require(only_imports, &format!("importing {id:?} is not all that is planned"), &plan)?;
+            engine.apply(plan).await
+        })?;
+        stranger.require_settled(stack)
+    }
+
+    fn import_id(&self, stack: &Declare) -> Result<Option<String>> {
+        in_own_runtime(async {
+            let plan = self.trial.engine(stack).plan().await?;
+            let existing = plan.resource(&self.subject)?.existing.as_ref();
+            let found =
+                existing.and_then(|it| Some((it.kind, it.link.as_ref()?, it.now.as_ref()?)));
+            let (kind, link, object) = found.context("it is gone")?;
+            kind.import_id(link, object).await
+        })
+    }
+
+    fn unmanaged(&self, trial: &Trial, stack: &Declare) -> Result<BTreeSet<String>> {
+        let filter = Filter::new().of_type(self.type_name);
+        let found = in_own_runtime(trial.engine(stack).discover(&filter))?;
+        match found.warnings().first() {
+            Some(warning) => Err(format!("`discover` warns: {warning}").into()),
+            None => Ok(found.objects().iter().map(|object| object.id().to_owned()).collect()),
+        }
     }
 
     fn delete(&self, stack: &Declare) -> Result<()> {
@@ -277,9 +303,5 @@ fn require_gone(before: &Trial, stack: &Declare) -> Result<()> {
 
 fn after_kill(what: &str, moment: usize) -> String {
     let side = if moment.is_multiple_of(2) { "before" } else { "after" };
-    format!("recovering from {what}, killed {side} journal write {}", moment / 2 + 1)
-}
-
-fn require(holds: bool, problem: &str, plan: &Plan) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::new(problem).with_detail(plan.to_string())) }
+    format!("recovering from {what}, killed {side} write {}", moment / 2 + 1)
 }

@@ -1,26 +1,34 @@
-//! Unit tests for stacks: no server, no credentials and no async.
+//! Tests for stacks and backends. Nothing here is global or async, so plain `#[test]`s run in
+//! parallel.
+//!
+//! | To | Use |
+//! |---|---|
+//! | Plan with no server and no credentials | [`plan`], or [`Offline`] to answer data sources |
+//! | Plan one version of a stack against another | [`after`] |
+//! | Apply on a simulator | [`Online`] |
+//! | Test a resource of your own | [`Lifecycle`] |
+//!
+//! Each plan has assertions, such as [`Plan::assert_replaces_nothing`], and a
+//! [`snapshot`](Plan::snapshot).
 
+mod assertions;
 mod lifecycle;
 mod mortal_store;
+mod offline;
+mod online;
+mod snapshot;
 mod trial;
 
-use std::sync::Arc;
-
-use futures_util::FutureExt;
 pub use lifecycle::Lifecycle;
-use serde_json::Value as Json;
+pub use offline::Offline;
+pub use online::Online;
 
-use crate::event::Listeners;
-use crate::read::{self, GivenAnswers};
-use crate::stack::Node;
-use crate::state::State;
-use crate::store::DEFAULT_WORKSPACE;
-use crate::{Address, Context, Encryption, Error, Plan, PlanOptions, Result, Scope, text};
+use crate::{Plan, Result, Scope};
 
 /// Plans `stack` as if nothing existed yet.
 ///
-/// Every check that needs no platform runs. Data sources are not read, so their answers are unknown,
-/// unless [`plan_with`] gives them.
+/// Every check that needs no platform runs, and so does every policy. Data sources are not read, so
+/// their answers are unknown, unless [`Offline::answer`] gives them.
 ///
 /// ```
 /// use iac_core::prelude::*;
@@ -32,7 +40,7 @@ use crate::{Address, Context, Encryption, Error, Plan, PlanOptions, Result, Scop
 ///
 /// let plan = iac_core::testing::plan(stack, 4)?;
 /// assert_eq!(plan.summary().add, 3);
-/// assert!(plan.created::<RandomId>().all(|id| id.byte_length == Known(4) && id.hex == Unknown));
+/// plan.assert_all::<RandomId>(|id| id.byte_length == Known(4) && id.hex == Unknown);
 /// assert!(iac_core::testing::plan(stack, 0).is_err());
 /// # Ok::<(), iac_core::Error>(())
 /// ```
@@ -40,90 +48,29 @@ pub fn plan<V: Sync>(
     stack: impl Fn(&Scope, &V) -> Result<()> + Sync,
     variables: V,
 ) -> Result<Plan> {
-    plan_with(stack, variables, [])
+    Offline::new().plan(stack, variables)
 }
 
-/// As [`plan`], with the answers of data sources: each one's address, and its outputs by name.
+/// Pretends that `stack` has been applied, so that another version can be planned against it.
 ///
-/// An answer looks like `("data.cloud_servers.old", json!({ "names": ["web1", "web2"] }))`.
-pub fn plan_with<'a, V: Sync>(
+/// What only a platform could tell, such as ids and addresses, is made up, unless
+/// [`Offline::answer`] gives it. A backend's checks that need the platform do not run.
+///
+/// ```
+/// use iac_core::{prelude::*, testing};
+///
+/// fn stack(s: &Scope, size: &usize) -> Result<()> {
+///     s.count("suffix", *size, |_| RandomId::builder().byte_length(4));
+///     Ok(())
+/// }
+///
+/// testing::after(stack, 2)?.plan(stack, 3)?.assert_replaces_nothing();
+/// assert_eq!(testing::after(stack, 3)?.plan(stack, 2)?.summary().destroy, 1);
+/// # Ok::<(), iac_core::Error>(())
+/// ```
+pub fn after<V: Sync>(
     stack: impl Fn(&Scope, &V) -> Result<()> + Sync,
     variables: V,
-    answers: impl IntoIterator<Item = (&'a str, Json)>,
-) -> Result<Plan> {
-    let test = answers.into_iter().fold(Offline::new(), |test, (at, given)| test.answer(at, given));
-    test.plan(stack, variables)
-}
-
-/// The circumstances of an offline plan: its workspace, and what look-ups answer.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Offline {
-    workspace: String,
-    answers: Vec<(String, Json)>,
-}
-
-impl Offline {
-    /// The default workspace, and no answers.
-    pub fn new() -> Self {
-        Self { workspace: DEFAULT_WORKSPACE.to_owned(), answers: Vec::new() }
-    }
-
-    /// What [`Scope::workspace`] gives.
-    pub fn workspace(self, name: impl Into<String>) -> Self {
-        Self { workspace: name.into(), ..self }
-    }
-
-    /// The outputs of the data source at `address`, as for [`plan_with`]. Those of
-    /// [another stack](Scope::remote_outputs) have the address `data.terraform_remote_state.NAME`.
-    pub fn answer(mut self, address: impl Into<String>, outputs: Json) -> Self {
-        self.answers.push((address.into(), outputs));
-        self
-    }
-
-    /// As [`plan`].
-    pub fn plan<V: Sync>(
-        &self,
-        stack: impl Fn(&Scope, &V) -> Result<()> + Sync,
-        variables: V,
-    ) -> Result<Plan> {
-        let answers = self.answers.iter().map(|(at, outputs)| Ok((at.parse()?, outputs.clone())));
-        let answers = answers.collect::<Result<_>>()?;
-        plan_offline(&|scope| stack(scope, &variables), &self.workspace, &answers)
-    }
-}
-
-impl Default for Offline {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-fn plan_offline(
-    stack: &(dyn Fn(&Scope) -> Result<()> + Sync),
-    workspace: &str,
-    answers: &GivenAnswers,
-) -> Result<Plan> {
-    let request = read::Request {
-        stack,
-        // Nothing is stored, so sensitive outputs need no real key.
-        state: Arc::new(State::empty(Some(&Encryption::key([0; 32])))?),
-        workspace,
-        encryption: None,
-        options: &PlanOptions::new(),
-        offline: Some(answers),
-        accept_new_platform: false,
-        parallelism: 1,
-        listeners: &Listeners::default(),
-    };
-    let plan = read::plan(&request).now_or_never().context("an offline plan tried to wait")??;
-    let declared = || {
-        let lookups = plan.graph.nodes.iter().map(Node::address).filter(|at| at.is_data());
-        lookups.chain(plan.graph.remote_states.iter().map(|(address, _)| address))
-    };
-    if let Some(stray) = answers.keys().find(|given| declared().all(|at| at != *given)) {
-        return Err(Error::new(format!("the stack declares no data source {stray}"))
-            .with_detail(text::choices(stray.as_str(), declared().map(Address::as_str))));
-    }
-    Ok(Plan { is_offline: true, ..plan })
+) -> Result<Offline> {
+    Offline::new().after(stack, variables)
 }

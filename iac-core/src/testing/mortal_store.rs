@@ -64,9 +64,11 @@ impl Lease for MortalLease {
         self.inner.read().await
     }
 
-    /// Snapshots only open and close a run, and the engine's own tests die at those.
     async fn write(&mut self, snapshot: Vec<u8>) -> Result<()> {
-        self.inner.write(snapshot).await
+        self.store.pass_moment().await;
+        self.inner.write(snapshot).await?;
+        self.store.pass_moment().await;
+        Ok(())
     }
 
     fn can_append(&self) -> bool {

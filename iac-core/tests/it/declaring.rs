@@ -203,15 +203,18 @@ async fn a_costly_output_is_read_once_something_wants_it() {
 
 #[test]
 fn a_test_can_answer_a_look_up() {
-    assert_has(offline(backups).unwrap_err(), &["plan_with"]);
-    let with = |address, answer| testing::plan_with(|s, ()| backups(s), (), [(address, answer)]);
+    assert_has(offline(backups).unwrap_err(), &["Offline::answer"]);
+    let with = |address, answer| {
+        testing::Offline::new().answer(address, answer).plan(|s, ()| backups(s), ())
+    };
     let plan = with("data.cloud_servers.old", json!({ "names": ["a"] })).unwrap();
     assert_eq!(actions(&plan), [r#"Create cloud_server.backup["a"]"#]);
     assert_has(
         with("data.cloud_servers.old", json!({ "name": [] })).unwrap_err(),
         &["Did you mean \"names\"?"],
     );
-    let stray = testing::plan_with(|_, ()| Ok(()), (), [("data.cloud_servers.x", json!({}))]);
+    let stray =
+        testing::Offline::new().answer("data.cloud_servers.x", json!({})).plan(|_, ()| Ok(()), ());
     assert_has(stray.unwrap_err(), &["declares no data source data.cloud_servers.x"]);
 }
 

@@ -33,7 +33,7 @@ fn each_flaw_fails_the_step_that_shows_it() {
         (Flaw::ImportDropsQuota, &["importing \"b-1\" is not all that is planned"]),
         (Flaw::ListsNothing, &["`discover` does not list \"b-1\""]),
         (Flaw::CannotList, &["permission denied"]),
-        (Flaw::NeverRecovers, &["a creation, killed before journal write 2", "not in state"]),
+        (Flaw::NeverRecovers, &["a creation, killed before write 2", "not in state"]),
     ];
     for (flaw, expected) in cases {
         let error = run(&Storage { flaw: Some(flaw), ..Storage::default() }).unwrap_err();

@@ -145,8 +145,8 @@ impl Planner {
 }
 
 fn removal(id: &ObjectId, existing: &Arc<Existing>, is_destroy: bool) -> Change {
-    let action = match (&existing.link, &existing.now) {
-        (None, _) => Action::Forget,
+    let action = match (existing.is_forgotten, &existing.now) {
+        (true, _) => Action::Forget,
         (_, None) => Action::Keep,
         _ => Action::Delete,
     };

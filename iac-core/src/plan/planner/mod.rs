@@ -170,6 +170,21 @@ impl Planner {
         self.changes[index] = Some(change);
     }
 
+    /// Takes a decided resource as applied, and as having turned out like `after`.
+    pub(crate) fn pretend(&mut self, node: &Node, after: Result<Data>) {
+        let index = node.handle.index();
+        let after = match after {
+            Ok(after) => Arc::new(after),
+            Err(error) => return self.report(node, error.into_diagnostics()),
+        };
+        let revision = self.outcomes.revision(index).map(str::to_owned);
+        let revision = revision.unwrap_or_else(|| format!("{} {index}", self.state.serial));
+        self.outcomes.set(index, Some(after.clone()), Some(revision));
+        if let Some(Change { desired: Some(desired), .. }) = &mut self.changes[index] {
+            desired.after = after;
+        }
+    }
+
     /// Takes a resource as it is, for a plan that only refreshes.
     pub(crate) fn observe(&mut self, node: &Node) {
         let id = ObjectId::current(node.address().clone());
@@ -235,6 +250,7 @@ impl Planner {
                         identity: None,
                         managed: diff.managed,
                         create_before_destroy: false,
+                        options: None,
                     }),
                     protection: None,
                 });

@@ -154,6 +154,7 @@ impl Candidate<'_> {
             stored_as,
             kind: self.declared.kind,
             link: Some(link.clone()),
+            is_forgotten: false,
             notes,
             // Terraform's layout cannot be compared with ours, so the only drift is being gone.
             then: now.is_none().then_some(Data::Unset),

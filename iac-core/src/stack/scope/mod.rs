@@ -10,14 +10,15 @@ use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::graph::Caller;
-use super::{Alias, Answers, Graph, Options, OutputNode, Surroundings};
+use super::{Alias, Answers, Graph, Options, OutputNode, Policy, Surroundings};
 use crate::address::is_identifier;
-use crate::backend::erased::resource_kind;
+use crate::backend::erased::{AnyProvider, resource_kind};
 use crate::backend::{Provider, Resource, Types};
+use crate::builtin::Builtin;
 use crate::schema::Lazy;
 use crate::sync::lock;
 use crate::value::input;
-use crate::{Diagnostic, Error, IntoJson, Plain, Result, Value};
+use crate::{Diagnostic, Error, IntoJson, Plain, Plan, Result, Value};
 
 /// Declares providers, resources and outputs.
 ///
@@ -100,6 +101,40 @@ impl Scope {
         self.graph().report(warning, Location::caller());
     }
 
+    /// Has `judge` look at every plan of this stack, in tests and before each apply. An error among
+    /// its findings refuses the plan, and a warning is shown with it.
+    ///
+    /// It sees the whole plan, whichever scope declares it. Declare it first, as you would a
+    /// provider: a destroy goes on even where the stack function ends early.
+    ///
+    /// ```
+    /// use iac_core::prelude::*;
+    ///
+    /// fn long_enough(plan: &Plan) -> Vec<Diagnostic> {
+    ///     let short = plan.declared::<RandomId>().filter(|(_, id)| id.byte_length == Known(1));
+    ///     short.map(|(change, _)| change.refuse("one byte is too few")).collect()
+    /// }
+    ///
+    /// fn stack(s: &Scope, bytes: &usize) -> Result<()> {
+    ///     s.policy("long ids", long_enough);
+    ///     s.resource("suffix", RandomId::builder().byte_length(bytes));
+    ///     Ok(())
+    /// }
+    ///
+    /// assert!(iac_core::testing::plan(stack, 4).is_ok());
+    /// assert!(iac_core::testing::plan(stack, 1).is_err());
+    /// ```
+    #[track_caller]
+    pub fn policy(
+        &self,
+        name: impl Into<String>,
+        judge: impl Fn(&Plan) -> Vec<Diagnostic> + Send + Sync + 'static,
+    ) {
+        let policy =
+            Policy { name: name.into(), judge: Box::new(judge), caller: Location::caller() };
+        self.graph().policies.push(policy);
+    }
+
     /// Turns a value into plain data, say to drive a `for_each` by a data source's answer.
     ///
     /// Pass the error on with `?`: the engine then reads what the value needs and runs the stack
@@ -135,7 +170,7 @@ impl Scope {
                     Diagnostic::error(
                         "this value comes from a data source, which a test does not read",
                     )
-                    .with_detail("Give its answer with `testing::plan_with`."),
+                    .with_detail("Give its answer with `testing::Offline::answer`."),
                 ))
             }
             None => {
@@ -148,6 +183,27 @@ impl Scope {
                         sources.join(", ")
                     ),
                 )))
+            }
+        }
+    }
+
+    /// Puts a test's providers in place of the stack's.
+    pub(crate) fn replace_providers(
+        &self,
+        given: &[(String, Arc<dyn AnyProvider>)],
+        allows_others: bool,
+    ) {
+        let mut graph = self.graph();
+        for (name, (own, caller)) in std::mem::take(&mut graph.providers) {
+            let replacement = given.iter().rfind(|(given, _)| **given == *name);
+            let is_allowed = allows_others || &*name == Builtin::NAME;
+            match replacement.map(|(_, it)| it.clone()).or(is_allowed.then_some(own)) {
+                Some(provider) => drop(graph.providers.insert(name, (provider, caller))),
+                None => graph.report(
+                    Diagnostic::error(format!("the test does not replace the provider {name}"))
+                        .with_detail("Call `provider(..)` or `own_providers()` on the `Online`."),
+                    caller,
+                ),
             }
         }
     }
