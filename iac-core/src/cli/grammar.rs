@@ -114,9 +114,13 @@ fn instance() -> Arg {
 }
 
 fn init() -> Command {
-    let unneeded = "Accepted and ignored: the providers are part of this program";
+    let unneeded = "Ignored, as the providers are part of this program";
     command("init", "Choose where the state is kept, or move it").args(locking()).args([
-        repeated("backend-config", "NAME=VALUE|FILE", "Set up the store. `type` names its kind"),
+        repeated(
+            "backend-config",
+            "SETTING",
+            "NAME=VALUE or a file. `type` names the kind of store",
+        ),
         switch("migrate-state", "Copy the state from the store used until now"),
         switch("force-copy", "The same, without asking"),
         switch("reconfigure", "Use the new store as it is, and forget the old one"),

@@ -53,11 +53,16 @@ pub(super) fn completions(shell: &str, program: &str, console: Console) -> Resul
     }
     let shell: Shell = shell.parse().ok().context("there are no completions for this shell")?;
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut with_bare_switches(grammar()), program, &mut script);
+    // clap's script for bash completes nothing if the name that it is given has a dash.
+    let name = if shell == Shell::Bash { program.replace(['-', '.'], "_") } else { program.into() };
+    clap_complete::generate(shell, &mut with_bare_switches(grammar()), &name, &mut script);
     let script = String::from_utf8_lossy(&script);
     let respelt = script.lines().map(|line| match shell {
         Shell::Fish if line.starts_with("complete ") => line.replace(" -l ", " -o ") + "\n",
         Shell::Fish => format!("{line}\n"),
+        Shell::Bash if line.trim_start().starts_with("complete ") => {
+            format!("{}{program}\n", line.strip_suffix(&name).unwrap_or(line))
+        }
         _ => with_single_dashes(line) + "\n",
     });
     console.answer(respelt.collect::<String>())

@@ -9,6 +9,7 @@ use super::Session;
 use super::arguments::Inspection;
 use super::backend::StateFile;
 use super::console::{Console, printable_json};
+use crate::render::Page;
 use crate::text::printable;
 use crate::{Diagnostic, Error, Result, SavedPlan, State, documents, render};
 
@@ -82,9 +83,12 @@ fn output(
             return Ok(printable_json(&format!("{:#}\n", all.collect::<Result<Json>>()?)));
         }
         if state.outputs().next().is_none() {
-            return Ok(console.warning(
+            // Terraform prints this in place of the outputs.
+            let mut page = Page::new(console.colour);
+            page.warning(
                 &Diagnostic::warning("state has no outputs").with_detail("Declare one, and apply."),
-            ));
+            );
+            return Ok(page.finish());
         }
         return Ok(render::outputs(state));
     };

@@ -69,6 +69,15 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// As [`fill`](Self::fill), even with stand-ins for what is missing.
+    pub(crate) fn sketch<T: DeserializeOwned>(self, result: &mut Option<T>) -> Result<(), Fault> {
+        let value = T::deserialize(self)?;
+        if !self.session.buffers.is_testing() {
+            *result = Some(value);
+        }
+        Ok(())
+    }
+
     pub(super) fn child(&'a self, node: &'a Node, step: Step<'a>) -> Self {
         Self { node, parent: Some(self), step, ..*self }
     }

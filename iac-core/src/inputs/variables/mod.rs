@@ -131,8 +131,11 @@ impl Variables {
     ///
     /// Fails with every error together, followed by the warnings, which may explain them.
     pub fn load<V: DeserializeOwned>(self) -> Result<Loaded<V>> {
-        let mut value = None;
-        let report = self.fill(&mut |reader| reader.fill(&mut value))?;
+        let (mut value, takes_stand_ins) = (None, self.takes_stand_ins);
+        let report = self.fill(&mut |reader| match takes_stand_ins {
+            true => reader.sketch(&mut value),
+            false => reader.fill(&mut value),
+        })?;
         report.finish(value)
     }
 

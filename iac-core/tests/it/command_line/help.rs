@@ -17,7 +17,7 @@ fn every_command_has_help_and_is_in_the_manual() {
     let mut seen = 0;
     while let Some(command) = open.pop() {
         let help = project.ok(&format!("{command} --help"));
-        assert_has(&help, &[&format!("Usage: test-stack{command}"), "  -no-color "]);
+        assert_has(&help, &[&format!("Usage: test-stack{command}"), "  -no-color"]);
         assert!(!help.contains("--") && !help.contains("BOOL"), "{help}");
         assert_eq!(project.ok(&format!("help {command}")), help);
         assert!(manual.contains(&format!("`{}", command.trim())), "{command}");
@@ -77,6 +77,7 @@ fn bash_completes_commands_and_flags() {
     for (line, offered) in [
         ("state pu", "pull push"),
         ("apply -auto", "-auto-approve"),
+        ("force-unlock -f", "-force"),
         ("graph -format m", "mermaid"),
     ] {
         let script = format!(

@@ -86,3 +86,39 @@ fn tofu_does_not_wait_for_a_file_that_we_are_about_to_replace() {
     // It gives up at once on a holder without an id.
     assert_has(finish(waiting.unwrap()).err, &["OperationTypeApply", "ID:        \n"]);
 }
+
+#[test]
+#[ignore = "needs tofu"]
+fn state_edits_print_and_leave_what_tofus_do() {
+    let (ours, theirs) = (Project::applied(), Project::new());
+    theirs.write("pulled", &ours.ok("state pull"));
+    for words in [
+        "state push pulled",
+        "state mv -dry-run folder_note.note[\"a\"] folder_note.other",
+        "state mv folder_note.note[\"a\"] module.m.folder_note.one[0]",
+        "state mv module.m module.n[\"x\"]",
+        "state list",
+        "state rm -dry-run folder_note.note",
+        "state rm module.n[\"x\"]",
+        "state list",
+    ] {
+        ours.write("pulled", &theirs.read("pulled"));
+        let ran = finish(tofu(&theirs, words).spawn().unwrap());
+        // It names a module that moves, where we name each instance.
+        if !words.starts_with("state mv module") {
+            assert_eq!(ran.out, ours.ok(words), "{words}: {}", ran.err);
+        } else {
+            ours.ok(words);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs tofu"]
+fn tofu_still_works_in_a_folder_that_we_have_initialized() {
+    let project = Project::new();
+    project.ok("init -backend-config=path=ours");
+    project.write("main.tf", "variable \"greeting\" {}\nvariable \"files\" {}\n");
+    let ran = finish(tofu(&project, "plan -no-color").spawn().unwrap());
+    assert_eq!(ran.code, 0, "{ran:?}");
+}

@@ -1,5 +1,7 @@
 //! `state show`, `mv`, `rm`, `pull` and `push`, `taint` and `untaint`.
 
+use iac_core::prelude::*;
+use iac_core::{Engine, store::MemoryStore};
 use serde_json::{Value as Json, json};
 
 use super::Project;
@@ -158,4 +160,23 @@ fn an_encrypted_state_is_pulled_in_clear_without_secrets_and_pushed_back_encrypt
 
     project.environment.clear();
     assert_has(project.error("state push -force pulled"), &["it is encrypted"]);
+}
+
+#[tokio::test]
+async fn the_library_copies_a_state_and_follows_an_instance_that_leaves_its_resource() {
+    fn stack(s: &Scope, _: &()) -> Result<()> {
+        let parts = s.count("part", 2, |_| TerraformData::builder().input("part"));
+        s.depends_on(&parts).resource("whole", TerraformData::builder().input("whole"));
+        Ok(())
+    }
+    let [engine, copy] = [(); 2].map(|()| Engine::new(stack, ()).store(MemoryStore::new()));
+    assert_eq!(engine.pull_state().await.unwrap(), None);
+    engine.apply(engine.plan().await.unwrap()).await.unwrap();
+    copy.push_state(engine.pull_state().await.unwrap().unwrap().as_bytes(), false).await.unwrap();
+    assert!(copy.plan().await.unwrap().is_empty());
+
+    copy.move_in_state("terraform_data.part[1]", "terraform_data.spare").await.unwrap();
+    let state: Json = serde_json::from_str(&copy.pull_state().await.unwrap().unwrap()).unwrap();
+    let dependencies = &state["resources"][2]["instances"][0]["dependencies"];
+    assert_eq!(*dependencies, json!(["terraform_data.part", "terraform_data.spare"]));
 }
