@@ -64,6 +64,12 @@ fn spec(field: &Field) -> TokenStream {
             quote!(0),
         ),
     };
+    let value_type = match field.kind {
+        Kind::Plain | Kind::Optional => {
+            quote!(Some(<#inner as ::iac_core::backend::Attribute>::value_type))
+        }
+        Kind::Block | Kind::Members { .. } => quote!(None),
+    };
     let unit = field.unit.as_ref().map_or(quote!(None), |unit| quote!(Some(#unit)));
     let setter = match &field.kind {
         Kind::Members { each } => each.to_string(),
@@ -80,6 +86,7 @@ fn spec(field: &Field) -> TokenStream {
             shape: ::iac_core::__private::Shape::#shape,
             flags: #of_type #(| ::iac_core::__private::flags::#flags)*,
             unit: ::core::option::Option::#unit,
+            value_type: ::core::option::Option::#value_type,
             setter: {
                 #[allow(unused_imports)]
                 use ::iac_core::__private::TakesNoText as _;

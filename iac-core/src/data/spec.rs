@@ -33,6 +33,8 @@ pub struct FieldSpec {
     pub shape: Shape,
     pub flags: u32,
     pub unit: Option<&'static str>,
+    /// The type of a leaf, as Terraform's schemas spell it.
+    pub value_type: Option<fn() -> serde_json::Value>,
     pub setter: Setter,
 }
 

@@ -1,11 +1,13 @@
 //! The schemas of the resource types.
 
+use std::any::TypeId;
+
 use serde_json::{Value as Json, json};
 
 use super::{provider_name, put};
-use crate::Engine;
 use crate::data::{BlockSpec, FieldSpec, Shape, flags};
 use crate::stack::NodeKind;
+use crate::{Engine, GiB, MiB};
 
 /// What `providers schema -json` prints: every resource type of the providers that the stack
 /// declares, and the data sources that it uses.
@@ -48,7 +50,7 @@ fn block(spec: &BlockSpec) -> Json {
 }
 
 fn attribute(field: &FieldSpec) -> Json {
-    let mut attribute = json!({ "type": "dynamic", "description_kind": "plain" });
+    let mut attribute = json!({ "type": value_type(field), "description_kind": "plain" });
     for (key, holds) in [
         ("required", field.has(flags::REQUIRED)),
         ("optional", !field.has(flags::REQUIRED | flags::OUTPUT)),
@@ -58,4 +60,16 @@ fn attribute(field: &FieldSpec) -> Json {
         put(&mut attribute, key, holds.then_some(true));
     }
     attribute
+}
+
+fn value_type(field: &FieldSpec) -> Json {
+    // A size is read from text as well, but always written as a number.
+    if [TypeId::of::<MiB>(), TypeId::of::<GiB>()].contains(&(field.setter.type_id)()) {
+        return json!("number");
+    }
+    let mut found = field.value_type.map_or(json!("dynamic"), |find| find());
+    if field.has(flags::UNORDERED) && found[0] == "list" {
+        found[0] = json!("set");
+    }
+    found
 }

@@ -25,6 +25,9 @@ pub trait Attribute: Plain + Debug {
 
     #[doc(hidden)]
     fn from_json(json: &Json) -> Result<Self>;
+
+    #[doc(hidden)]
+    fn value_type() -> Json;
 }
 
 impl<T: Serialize + DeserializeOwned + Plain + Debug> Attribute for T {
@@ -34,6 +37,10 @@ impl<T: Serialize + DeserializeOwned + Plain + Debug> Attribute for T {
 
     fn from_json(json: &Json) -> Result<Self> {
         Ok(T::deserialize(json)?)
+    }
+
+    fn value_type() -> Json {
+        super::value_type::of::<T>()
     }
 }
 
@@ -46,6 +53,10 @@ impl<T: Serialize + DeserializeOwned + Plain> Attribute for Secret<T> {
 
     fn from_json(json: &Json) -> Result<Self> {
         T::deserialize(json).map(Self::new).map_err(|_| "the secret has another type".into())
+    }
+
+    fn value_type() -> Json {
+        super::value_type::of::<T>()
     }
 }
 

@@ -7,6 +7,7 @@ mod json_text;
 mod planned;
 mod probe;
 mod reference;
+mod value_type;
 
 use std::fmt::Debug;
 

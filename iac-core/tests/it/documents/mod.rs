@@ -185,6 +185,7 @@ fn schemas_cover_the_providers_types_even_if_the_stack_fails() {
     let types = &document["provider_schemas"]["iac.invalid/iac/cloud"]["resource_schemas"];
     let server = &types["cloud_server"]["block"];
     assert_eq!(server["attributes"]["name"]["required"], true);
+    assert_eq!(server["attributes"]["tags"]["type"], json!(["set", "string"]));
     assert_eq!(server["attributes"]["password"]["sensitive"], true);
     assert_eq!(server["attributes"]["id"].get("optional"), None);
     assert_eq!(server["block_types"]["disks"]["nesting_mode"], "list");

@@ -12,7 +12,7 @@ use crate::harness::*;
 
 const HCL: &str = r#"
 variable "round" { type = number }
-resource "terraform_data" "kept" { input = "same" }
+resource "terraform_data" "kept" {}
 resource "terraform_data" "counted" { count = 3 - var.round }
 resource "terraform_data" "keyed" { for_each = toset(var.round == 1 ? ["a", "b \"c\""] : ["a", "d"]) }
 resource "terraform_data" "replaced" {
@@ -31,7 +31,7 @@ output "late" { value = terraform_data.replaced.id }
 fn rust(round: usize) -> impl Stack {
     move |s: &Scope| {
         let data = TerraformData::builder;
-        let kept = s.resource("kept", data().input("same"));
+        let kept = s.resource("kept", data());
         s.count("counted", 3 - round, |_| data());
         s.for_each("keyed", ["a", if round == 1 { "b \"c\"" } else { "d" }], |_, _| data());
         let replaced = s.depends_on(&kept).resource("replaced", data().triggers_replace(round));
@@ -97,6 +97,13 @@ async fn plans_states_and_streams_are_tofus() {
         std::fs::write(folder.join(file), text).unwrap();
     }
     tofu(folder, "init -json -plugin-dir=site");
+    let schema = |document: &Json, provider: &str| {
+        document["provider_schemas"][provider]["resource_schemas"]["terraform_data"].clone()
+    };
+    assert_alike(
+        schema(&documents::schemas(&site.engine(nothing)), "iac.invalid/iac/builtin"),
+        schema(&tofu(folder, "providers schema -json")[0], "terraform.io/builtin/terraform"),
+    );
     let changes = |mut messages: Vec<Json>| {
         let others = ["version", "refresh_start", "refresh_complete"];
         messages.retain(|message| !others.iter().any(|kind| message["type"] == *kind));
@@ -108,7 +115,14 @@ async fn plans_states_and_streams_are_tofus() {
         let plan = engine.plan().await.unwrap();
         let theirs = tofu(folder, &format!("plan -json -out=plan -var=round={round}"));
         assert_alike(stream::plan(&plan), changes(theirs));
-        assert_alike(vec![documents::plan(&plan)], tofu(folder, "show -json plan"));
+        let [ours, theirs] = [documents::plan(&plan), tofu(folder, "show -json plan").remove(0)]
+            .map(|mut plan| {
+                // OpenTofu puts the planned outputs into the prior state.
+                let mut prior = plan["prior_state"].take();
+                plan["prior_resources"] = prior["values"]["root_module"]["resources"].take();
+                plan
+            });
+        assert_alike(ours, theirs);
 
         let applied = engine.apply(plan).await.unwrap();
         let ours = [events.lock().unwrap().clone(), stream::applied(&applied, false)].concat();
