@@ -19,4 +19,7 @@ mod pages {
 
     #[doc = include_str!("../docs/vra.md")]
     struct Vra;
+
+    #[doc = include_str!("../docs/ansible.md")]
+    struct Ansible;
 }
