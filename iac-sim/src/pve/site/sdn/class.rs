@@ -32,8 +32,12 @@ impl Class {
     /// Staged objects, unless the call asks for the running ones or for the difference.
     pub fn view(&self, call: &Call, sdn: &Sdn) -> Vec<Value> {
         let (staged, running) = ((self.table)(&sdn.staged), (self.table)(&sdn.running));
-        let entry =
-            |id: &String, object, digest| merged(object, json!({self.name: id, "digest": digest}));
+        // Only the staged view has a digest. The others say null.
+        let entry = |id: &String, mut object: Value, digest: Option<String>| {
+            object[self.name] = id.as_str().into();
+            object["digest"] = digest.into();
+            object
+        };
         if call.params.flag("pending") {
             let ids = BTreeSet::from_iter(staged.keys().chain(running.keys())).into_iter();
             return ids

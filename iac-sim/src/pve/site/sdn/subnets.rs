@@ -76,7 +76,10 @@ fn describe(subnet: Value) -> Value {
         "id": id, "zone": parts.next(), "network": parts.next(), "mask": parts.next(),
         "cidr": cidr_in(id), "dhcp-range": ranges,
     });
-    merged(subnet, more)
+    let digest = subnet["digest"].clone();
+    let mut subnet = merged(subnet, more);
+    subnet["digest"] = digest;
+    subnet
 }
 
 fn index(call: &Call, state: &mut State) -> Result<Reply> {

@@ -155,3 +155,20 @@ fn names_that_lead_nowhere_are_refused() {
     ];
     pve.refuses("PUT", ACL, &cases);
 }
+
+#[test]
+fn whoever_owns_a_guest_shares_only_their_own_privileges() {
+    let pve = Pve::logged();
+    let secret = new_token(&pve, "privsep=0");
+    pve.post(USERS, "userid=guest@pve");
+    pve.put(ACL, "path=/vms&roles=PVEVMAdmin&users=ci@pve");
+    let headers = format!("Authorization: PVEAPIToken=ci@pve!deploy={secret}\r\n{FORM}");
+    let share = |(path, role)| {
+        let form = encode(&format!("path={path}&roles={role}&users=guest@pve"));
+        pve.send("PUT", ACL, &headers, &form).unwrap().status
+    };
+    let attempts =
+        [("/vms/100", "PVEVMUser"), ("/vms/100", "Administrator"), ("/nodes", "PVEVMUser")];
+    assert_eq!(attempts.map(share), [200, 500, 403]);
+    assert!(!pve.has_privilege("guest@pve", "/vms/100", "Sys.Modify"));
+}

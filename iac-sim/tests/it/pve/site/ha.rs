@@ -97,3 +97,28 @@ fn a_resource_leaves_its_rules_when_it_goes() {
     assert_eq!(pve.run("DELETE", "/nodes/pve1/qemu/100", "purge=1"), "OK");
     pve.refuses("GET", &rule, &["=> 500 no such ha rule 'apart'"]);
 }
+
+#[test]
+fn a_container_joins_and_leaves_the_site_as_a_vm_does() {
+    let pve = Pve::logged();
+    let container = "/nodes/pve1/lxc/200";
+    pve.post("/cluster/sdn/zones", "zone=lab&type=simple");
+    pve.post("/cluster/sdn/vnets", "vnet=apps&zone=lab");
+    pve.run("PUT", "/cluster/sdn", "");
+    let options = [("rootfs", "local-lvm:2"), ("net0", "name=eth0,bridge=apps")];
+    pve.create_container("pve1", 200, &options).unwrap();
+    pve.post("/pools", "poolid=prod");
+    pve.put("/pools", "poolid=prod&vms=200");
+    pve.post(&format!("{container}/firewall/rules"), "type=in&action=DROP");
+    pve.post(RESOURCES, "sid=200");
+    pve.post(RULES, "rule=home&type=node-affinity&resources=ct:200&nodes=pve1");
+    assert_eq!(members(&pve.get(RESOURCES)[0], "sid type"), json!(["ct:200", "ct"]));
+    let member = &pve.get("/pools/prod")["members"][0];
+    assert_eq!(members(member, "type status hastate"), json!(["lxc", "running", "started"]));
+
+    pve.put(&format!("{RESOURCES}/ct:200"), "state=stopped");
+    assert_eq!(pve.run("DELETE", container, "purge=1"), "OK");
+    for listing in [RESOURCES, RULES, &format!("{container}/firewall/rules")] {
+        assert_eq!(pve.get(listing), json!([]), "{listing}");
+    }
+}

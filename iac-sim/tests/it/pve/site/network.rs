@@ -59,6 +59,18 @@ fn a_reload_applies_everyones_edits_and_a_revert_discards_them() {
 }
 
 #[test]
+fn without_a_quorum_only_a_nodes_own_files_can_change() {
+    let pve = Pve::logged();
+    for node in ["pve2", "pve3"] {
+        pve.set_node_online(node, false).unwrap();
+    }
+    pve.post(NETWORK, "iface=vmbr1&type=bridge");
+    pve.refuses("POST", "/cluster/sdn/zones", &["zone=lab&type=simple => 500 no quorum"]);
+    pve.refuses("PUT", "/nodes/pve1/firewall/options", &["enable=1 => 500 no quorum"]);
+    pve.refuses("POST", "/access/groups", &["groupid=ops => 500 no quorum"]);
+}
+
+#[test]
 fn an_edit_that_is_undone_leaves_no_changes() {
     let pve = Pve::logged();
     pve.post(NETWORK, "iface=vmbr1&type=bridge");

@@ -49,6 +49,7 @@ fn the_pending_view_sets_the_staged_values_beside_the_running_ones() {
     assert_eq!(pve.get(&format!("{ZONES}/lab"))["nodes"], "pve1,pve2");
     pve.run("PUT", SDN, "");
     assert_eq!(pending(), json!([null, "Applications", null]));
+    assert_eq!(pve.get(&format!("{APPS}?running=1")).get("digest"), Some(&json!(null)));
 
     let digest = pve.get(APPS)["digest"].as_str().unwrap().to_owned();
     pve.put(APPS, &format!("isolate-ports=1&delete=alias&digest={digest}"));
