@@ -46,7 +46,7 @@ pub struct GuestAddress {
 
 // The guest writes these, so an entry that makes no sense is skipped and not an error.
 impl GuestInterface {
-    fn parse(entry: &Value) -> Option<Self> {
+    pub(super) fn parse(entry: &Value) -> Option<Self> {
         let addresses = entry["ip-addresses"].as_array().into_iter().flatten();
         Some(Self {
             name: entry.text("name")?,

@@ -84,7 +84,7 @@ impl Bridge {
 }
 
 /// The sorts of guest, which share one range of VMIDs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum GuestKind {
     /// A QEMU virtual machine.
@@ -93,6 +93,18 @@ pub enum GuestKind {
     Container,
     /// A sort that this client does not know.
     Other,
+}
+
+impl GuestKind {
+    /// Its part of a path below a node.
+    pub(super) fn segment(self) -> &'static str {
+        if self == Self::Container { "lxc" } else { "qemu" }
+    }
+
+    /// What messages call it.
+    pub(crate) fn noun(self) -> &'static str {
+        if self == Self::Container { "container" } else { "VM" }
+    }
 }
 
 /// A guest in the cluster's listing.

@@ -39,6 +39,8 @@ const MESSAGES: &[(Kind, &[&str])] = &[
     (Kind::ConfigLocked, &["CT is locked ("]),
     (Kind::StaleDigest, &["file change", " by other user"]),
     (Kind::AlreadyRunning, &["VM # already running"]),
+    (Kind::AlreadyRunning, &["CT # already running"]),
+    (Kind::NotRunning, &["CT # not running"]),
     (Kind::NotRunning, &["VM # not running"]),
     (Kind::NotRunning, &["VM # is not running"]),
     (Kind::FileExists, &["refusing to override existing file"]),

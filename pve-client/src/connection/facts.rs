@@ -6,7 +6,9 @@ use std::sync::{Arc, Mutex};
 use super::cache::Cache;
 use super::lock;
 use crate::VolumeId;
-use crate::api::{Bridge, Client, Guest, Node, Params, Result, Storage, VmStatus, Volume};
+use crate::api::{
+    Bridge, Client, Guest, GuestKind, Node, Params, Result, Storage, VmStatus, Volume,
+};
 
 pub(crate) struct Facts {
     client: Client,
@@ -18,7 +20,7 @@ pub(crate) struct Facts {
     guests: Cache<(), BTreeMap<u32, Guest>>,
     /// The guests that this run has changed since they were listed.
     changed: Mutex<BTreeSet<u32>>,
-    statuses: Cache<String, BTreeMap<u32, VmStatus>>,
+    statuses: Cache<(GuestKind, String), BTreeMap<u32, VmStatus>>,
     configs: Cache<u32, Params>,
     /// The files that the stack declares, and their nodes where those are known.
     declared_files: Mutex<HashMap<VolumeId, BTreeSet<Option<String>>>>,
@@ -113,15 +115,23 @@ impl Facts {
         self.guests.get((), async { self.client.guests().await.map(by_id) }).await
     }
 
-    /// The live status of the VMs on `node`.
-    pub(crate) async fn statuses(&self, node: &str) -> Result<Arc<BTreeMap<u32, VmStatus>>> {
+    /// The live status of the guests of one kind on `node`.
+    pub(crate) async fn statuses(
+        &self,
+        kind: GuestKind,
+        node: &str,
+    ) -> Result<Arc<BTreeMap<u32, VmStatus>>> {
         let by_id = |vms: Vec<VmStatus>| vms.into_iter().map(|it| (it.vmid, it)).collect();
-        self.statuses.get(node.to_owned(), async { self.client.vms(node).await.map(by_id) }).await
+        self.statuses
+            .get((kind, node.to_owned()), async {
+                self.client.statuses(kind, node).await.map(by_id)
+            })
+            .await
     }
 
-    /// The options of a VM that others are cloned from.
+    /// The options of a guest that others are cloned from.
     pub(crate) async fn config(&self, guest: &Guest) -> Result<Arc<Params>> {
-        let vm = self.client.vm(&guest.node, guest.vmid);
+        let vm = self.client.guest(guest.kind, &guest.node, guest.vmid);
         self.configs.get(guest.vmid, async { Ok(vm.config().await?.options) }).await
     }
 

@@ -112,7 +112,8 @@ async fn list(api: &Connection, only_node: Option<&str>) -> Result<Vec<VmInfo>> 
         }
         // The cluster's listing lags by seconds, so it speaks only for a node that is down.
         let is_online = nodes.iter().any(|node| node.name == guest.node && node.online);
-        let statuses = if is_online { Some(api.facts.statuses(&guest.node).await?) } else { None };
+        let statuses =
+            if is_online { Some(api.facts.statuses(guest.kind, &guest.node).await?) } else { None };
         let live = statuses.as_ref().and_then(|statuses| statuses.get(&guest.vmid));
         vms.push(VmInfo {
             vm_id: guest.vmid,

@@ -6,6 +6,7 @@ pub(crate) mod container;
 mod download_file;
 pub(crate) mod file;
 pub(crate) mod firewall;
+mod guest;
 pub(crate) mod network;
 mod site;
 mod task;
@@ -29,4 +30,9 @@ pub(crate) fn register(types: &mut iac_core::backend::Types<crate::Proxmox>) {
     file::register(types);
     firewall::register(types);
     network::register(types);
+}
+
+/// Leaves a default out of an imported object, so that it reads as one would declare it.
+fn omit<T: PartialEq>(field: &mut Option<T>, default: T) {
+    field.take_if(|value| *value == default);
 }

@@ -15,12 +15,14 @@ pub use options::{
 pub use status::{PowerState, VmStatus};
 
 use super::call::Call;
-use super::{Client, DiskSize, Params, Result, Upid};
+use super::{Client, DiskSize, GuestKind, Params, Result, Upid};
 
 /// The calls on one VM of one node. The VM need not exist.
 #[derive(Clone, Debug)]
 pub struct VmHandle {
     pub(super) client: Client,
+    /// Inside this crate it also stands for a container, in the calls that both kinds have.
+    kind: GuestKind,
     node: String,
     vmid: u32,
 }
@@ -28,12 +30,20 @@ pub struct VmHandle {
 impl Client {
     /// The calls on the VM `vmid` of `node`. Nothing is sent yet.
     pub fn vm(&self, node: &str, vmid: u32) -> VmHandle {
-        VmHandle { client: self.clone(), node: node.to_owned(), vmid }
+        self.guest(GuestKind::Vm, node, vmid)
+    }
+
+    pub(crate) fn guest(&self, kind: GuestKind, node: &str, vmid: u32) -> VmHandle {
+        VmHandle { client: self.clone(), kind, node: node.to_owned(), vmid }
     }
 
     /// The live status of each VM on `node` that the caller may audit.
     pub async fn vms(&self, node: &str) -> Result<Vec<VmStatus>> {
-        let reply = self.send(Call::get(&["nodes", node, "qemu"])).await?;
+        self.statuses(GuestKind::Vm, node).await
+    }
+
+    pub(crate) async fn statuses(&self, kind: GuestKind, node: &str) -> Result<Vec<VmStatus>> {
+        let reply = self.send(Call::get(&["nodes", node, kind.segment()])).await?;
         reply.list(|entry| VmStatus::parse(entry, None))
     }
 }
@@ -49,11 +59,16 @@ impl VmHandle {
         self.vmid
     }
 
-    pub(super) fn call(&self, method: Method, rest: &[&str]) -> Call {
-        Call::new(method, &[&["nodes", &self.node, "qemu", &self.vmid.to_string()], rest].concat())
+    pub(crate) fn kind(&self) -> GuestKind {
+        self.kind
     }
 
-    async fn task(&self, method: Method, rest: &[&str], params: Params) -> Result<Upid> {
+    pub(super) fn call(&self, method: Method, rest: &[&str]) -> Call {
+        let own = ["nodes", &self.node, self.kind.segment(), &self.vmid.to_string()];
+        Call::new(method, &[&own, rest].concat())
+    }
+
+    pub(super) async fn task(&self, method: Method, rest: &[&str], params: Params) -> Result<Upid> {
         self.client.send(self.call(method, rest).params(params)).await?.upid()
     }
 
@@ -64,7 +79,8 @@ impl VmHandle {
     /// The id is claimed before the reply, so a [taken](super::Error::is_vmid_taken) one fails here.
     pub async fn create(&self, options: &Params) -> Result<Upid> {
         let params = options.clone().with("vmid", self.vmid);
-        self.client.send(Call::post(&["nodes", &self.node, "qemu"]).params(params)).await?.upid()
+        let call = Call::post(&["nodes", &self.node, self.kind.segment()]);
+        self.client.send(call.params(params)).await?.upid()
     }
 
     /// Starts to copy this VM to `new_vmid`. The id is claimed only in the task, which may find it
@@ -92,7 +108,8 @@ impl VmHandle {
         if update.is_empty() {
             return Ok(None);
         }
-        let call = self.call(Method::Post, &["config"]).params(update.params()?);
+        let method = if self.kind == GuestKind::Container { Method::Put } else { Method::Post };
+        let call = self.call(method, &["config"]).params(update.params()?);
         self.client.send(call).await?.optional_upid()
     }
 

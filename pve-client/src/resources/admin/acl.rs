@@ -10,6 +10,7 @@ use super::entry::{Entry, resource};
 use super::rules::{self, PLAIN_NAME, announce, is_plain_name, report, require};
 use super::user::{ROOT, is_user_id};
 use crate::api::{self, Client, Params};
+use crate::resources::omit;
 use crate::{ApiToken, Connection, Group, Role, User};
 
 /// The first part of a path, and how many may follow.
@@ -129,6 +130,10 @@ impl Entry for Acl {
             entries.map(|it| format!("{}?{}?{}", it.path, it.principal, it.role)).collect();
         ids.sort();
         Ok(ids)
+    }
+
+    fn omit_defaults(&mut self) {
+        omit(&mut self.propagate, true);
     }
 
     async fn add(&self, client: &Client) -> api::Result<Self> {

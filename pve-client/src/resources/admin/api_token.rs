@@ -8,6 +8,7 @@ use super::entry::{Entry, filled, resource, send_difference};
 use super::rules::{self, announce, is_lettered_name, report, require};
 use super::user::{USER_ID, is_user_id, refuse_lockout};
 use crate::api::{self, Client, Params};
+use crate::resources::omit;
 use crate::{Connection, Expiry, User};
 
 /// An API token of a [`User`].
@@ -110,6 +111,10 @@ impl Entry for ApiToken {
             ids.extend(tokens.iter().map(|token| format!("{}!{}", user.id, token.name)));
         }
         Ok(ids)
+    }
+
+    fn omit_defaults(&mut self) {
+        omit(&mut self.privilege_separation, true);
     }
 
     async fn add(&self, client: &Client) -> api::Result<Self> {

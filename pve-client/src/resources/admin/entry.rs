@@ -58,6 +58,9 @@ pub(super) trait Entry: Schema {
         self
     }
 
+    /// Leaves out what is as by default, so that an import reads as one would declare it.
+    fn omit_defaults(&mut self) {}
+
     /// Takes from Terraform's entry what Proxmox does not report.
     fn adopted(self, _entry: TerraformEntry<'_>) -> Self {
         self
@@ -234,7 +237,9 @@ macro_rules! resource {
                 }
 
                 async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
-                    Self::fetch(id, api.client()).await
+                    let mut found = Self::fetch(id, api.client()).await?;
+                    found.iter_mut().for_each(Self::omit_defaults);
+                    Ok(found)
                 }
 
                 async fn adopt(

@@ -12,6 +12,7 @@ use super::rules::{self, announce, report, require_guest};
 use crate::Connection;
 use crate::api::{self, Client, GuestKind, Params};
 use crate::resources::choice::choice;
+use crate::resources::omit;
 
 /// A guest that the HA manager keeps running, and moves when its node fails.
 ///
@@ -168,6 +169,13 @@ impl Entry for HaResource {
 
     async fn names(client: &Client) -> Result<Vec<String>> {
         Ok(client.ha_resources().list().await?.into_iter().map(|it| it.id).collect())
+    }
+
+    fn omit_defaults(&mut self) {
+        omit(&mut self.state, HaState::Started);
+        omit(&mut self.max_restart, 1);
+        omit(&mut self.max_relocate, 1);
+        omit(&mut self.failback, true);
     }
 
     async fn add(&self, client: &Client) -> api::Result<Self> {

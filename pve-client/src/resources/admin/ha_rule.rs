@@ -12,6 +12,7 @@ use super::rules::{
 };
 use crate::api::{self, Client, Params};
 use crate::resources::choice::choice;
+use crate::resources::omit;
 use crate::{Connection, HaId, HaResource};
 
 /// A rule on where [`HaResource`]s run: on which `nodes`, or with what `affinity` to each other.
@@ -160,6 +161,12 @@ impl Entry for HaRule {
             Err(error) if error.status() == Some(501) => Ok(Vec::new()),
             rules => Ok(rules?.into_iter().map(|rule| rule.name).collect()),
         }
+    }
+
+    fn omit_defaults(&mut self) {
+        omit(&mut self.nodes, Vec::new());
+        omit(&mut self.strict, false);
+        omit(&mut self.enabled, true);
     }
 
     async fn add(&self, client: &Client) -> api::Result<Self> {

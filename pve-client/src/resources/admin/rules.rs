@@ -8,6 +8,7 @@ use iac_core::{Error, Field, FieldPath, Result};
 use super::entry::{Entry, taken};
 use crate::Connection;
 use crate::api::GuestKind;
+pub(super) use crate::resources::site::{report, require_member_node};
 
 /// A name of a group, a role or one level of a pool.
 pub(super) fn is_plain_name(name: &str) -> bool {
@@ -97,22 +98,6 @@ pub(super) async fn require_guest(api: &Connection, vmid: u32) -> Result<Option<
         }
         None => Ok(None),
     }
-}
-
-/// A node that is offline will do, since nothing is sent to it.
-pub(super) async fn require_member_node(api: &Connection, name: &str) -> Result<()> {
-    if api.facts.nodes().await?.iter().any(|node| node.name == name) {
-        return Ok(());
-    }
-    crate::resources::require_node(api, name).await.map(drop)
-}
-
-pub(super) fn report<R, T>(
-    review: &mut Review<'_, R>,
-    field: impl Into<FieldPath>,
-    outcome: Result<T>,
-) -> Option<T> {
-    outcome.map_err(|error| review.error(field, error)).ok()
 }
 
 /// The members of a planned list that the existing entry lacks.

@@ -8,6 +8,7 @@ use iac_core::{Error, Result, Secret};
 use super::entry::{Entry, filled, joined, resource, send_difference};
 use super::rules::{self, added, announce, is_lettered_name, report, require};
 use crate::api::{self, Client, Params};
+use crate::resources::omit;
 use crate::{Connection, Expiry, Group};
 
 pub(super) const ROOT: &str = "root@pam";
@@ -148,6 +149,11 @@ impl Entry for User {
 
     fn is_built_in(id: &str) -> bool {
         id == ROOT
+    }
+
+    fn omit_defaults(&mut self) {
+        omit(&mut self.enabled, true);
+        omit(&mut self.groups, Vec::new());
     }
 
     async fn add(&self, client: &Client) -> api::Result<Self> {

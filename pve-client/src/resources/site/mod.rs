@@ -2,8 +2,9 @@
 
 pub(crate) mod placement;
 
+use iac_core::backend::Review;
 use iac_core::text::choices;
-use iac_core::{Error, Result};
+use iac_core::{Error, FieldPath, Result};
 
 use crate::api::{Node, Storage};
 use crate::{Connection, VolumeId};
@@ -16,6 +17,23 @@ pub(crate) async fn require_node(api: &Connection, name: &str) -> Result<Node> {
         None => Err(Error::new(format!("the cluster has no node {name:?}"))
             .with_detail(choices(name, nodes.iter().map(|node| node.name.as_str())))),
     }
+}
+
+/// A node that is offline will do, since nothing is sent to it.
+pub(crate) async fn require_member_node(api: &Connection, name: &str) -> Result<()> {
+    if api.facts.nodes().await?.iter().any(|node| node.name == name) {
+        return Ok(());
+    }
+    require_node(api, name).await.map(drop)
+}
+
+/// Fails the plan at `field` if `outcome` is an error.
+pub(crate) fn report<R, T>(
+    review: &mut Review<'_, R>,
+    field: impl Into<FieldPath>,
+    outcome: Result<T>,
+) -> Option<T> {
+    outcome.map_err(|error| review.error(field, error)).ok()
 }
 
 /// The datastore `name`, if `node` can store `content` on it.

@@ -83,7 +83,7 @@ impl Resource for Vm {
     }
 
     async fn discover(api: &Connection) -> Result<Vec<Found>> {
-        takeover::discover(api).await
+        super::guest::discover(api, crate::api::GuestKind::Vm).await
     }
 
     fn hosts(&self) -> Vec<Host> {

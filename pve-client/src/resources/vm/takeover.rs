@@ -1,28 +1,18 @@
-//! VMs that the stack did not make: importing, adopting and listing them.
+//! VMs that the stack did not make: importing and adopting them.
 
-use iac_core::backend::{Found, Host, Reading, TerraformEntry};
+use iac_core::backend::{Host, Reading, TerraformEntry};
 use iac_core::{Context, Error, Result};
 
 use super::apply;
 use crate::api::GuestKind;
+use crate::resources::guest::parse_import_id;
+use crate::resources::omit;
 use crate::{CloudInit, Connection, Hotplug, NicModel, Vm};
 
 /// The id is the identity. The node is only where to look first, since the VM may have moved.
 pub(super) async fn import(id: &str, api: &Connection, reading: &Reading) -> Result<Option<Vm>> {
-    let (node, vmid) = id.trim().split_once('/').map_or((None, id.trim()), |it| (Some(it.0), it.1));
-    let vmid = vmid.parse().ok().filter(|_| node != Some("")).ok_or_else(|| {
-        Error::new(format!("{id:?} does not name a VM"))
-            .with_detail("Write NODE/VMID, such as pve1/100.")
-    })?;
-    if let Some(node) = node
-        && api.facts.nodes().await?.iter().all(|known| known.name != node)
-    {
-        crate::resources::require_node(api, node).await?;
-    }
-    if api.facts.guest(vmid).await?.is_some_and(|guest| guest.kind != GuestKind::Vm) {
-        return Err(format!("{vmid} is a container, not a VM").into());
-    }
-    let wanted = Vm { vm_id: Some(vmid), node: node.map(str::to_owned), ..Vm::default() };
+    let (node, vmid) = parse_import_id(api, GuestKind::Vm, id).await?;
+    let wanted = Vm { vm_id: Some(vmid), node, ..Vm::default() };
     Ok(apply::read(&wanted, api, reading).await?.map(without_defaults))
 }
 
@@ -60,16 +50,6 @@ pub(super) async fn adopt(
     }
 }
 
-pub(super) async fn discover(api: &Connection) -> Result<Vec<Found>> {
-    let guests = api.facts.guests().await?;
-    let vms = guests.values().filter(|guest| guest.kind == GuestKind::Vm);
-    let found = vms.map(|vm| {
-        let name = vm.name.clone().unwrap_or_else(|| format!("vm-{}", vm.vmid));
-        Found::new(format!("{}/{}", vm.node, vm.vmid), name).tags(&vm.tags)
-    });
-    Ok(found.collect())
-}
-
 pub(super) fn host(vm: &Vm) -> Option<Host> {
     let fixed_ipv6 = vm.nics.iter().find_map(|nic| match nic.ipv6? {
         crate::Ipv6Config::Static(address) => Some(address.addr().into()),
@@ -88,9 +68,6 @@ pub(super) fn host(vm: &Vm) -> Option<Host> {
 
 /// The VM as one would declare it.
 fn without_defaults(mut vm: Vm) -> Vm {
-    fn omit<T: PartialEq>(field: &mut Option<T>, default: T) {
-        field.take_if(|value| *value == default);
-    }
     omit(&mut vm.started, vm.template != Some(true));
     for flag in [&mut vm.on_boot, &mut vm.template, &mut vm.protection, &mut vm.agent, &mut vm.numa]
     {

@@ -11,6 +11,7 @@ use iac_core::backend::{Operation, Review, async_trait};
 use super::entry::{Entry, resource, send_difference};
 use crate::Connection;
 use crate::api::{self, Client, Params};
+use crate::resources::omit;
 
 resource!(BackupJob, "proxmox_backup_job", aliases: [], import: ["NAME"]);
 
@@ -45,6 +46,17 @@ impl Entry for BackupJob {
 
     async fn names(client: &Client) -> Result<Vec<String>> {
         Ok(client.backup_jobs().list().await?.into_iter().map(|job| job.id).collect())
+    }
+
+    fn omit_defaults(&mut self) {
+        omit(&mut self.guests, Vec::new());
+        omit(&mut self.exclude, Vec::new());
+        omit(&mut self.mail_to, Vec::new());
+        omit(&mut self.all, false);
+        omit(&mut self.enabled, true);
+        omit(&mut self.protected, false);
+        omit(&mut self.repeat_missed, false);
+        self.retention.iter_mut().for_each(|retention| omit(&mut retention.all, false));
     }
 
     async fn add(&self, client: &Client) -> api::Result<Self> {

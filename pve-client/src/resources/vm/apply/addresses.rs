@@ -8,6 +8,7 @@ use iac_core::http::poll;
 use iac_core::{Error, Result};
 
 use crate::api::{AgentReply, GuestInterface, VmHandle};
+use crate::resources::guest::network::is_reachable;
 use crate::{Ipv4Config, Vm};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 300;
@@ -43,14 +44,6 @@ impl Vm {
             self.ipv4 = reported.or(self.ipv4);
         }
     }
-}
-
-fn is_reachable(ip: &IpAddr) -> bool {
-    let is_link_local = match ip {
-        IpAddr::V4(ip) => ip.is_link_local(),
-        IpAddr::V6(ip) => ip.is_unicast_link_local(),
-    };
-    !(is_link_local || ip.is_loopback() || ip.is_unspecified())
 }
 
 /// Never waits, so that a plan does not hang on a guest.

@@ -8,7 +8,7 @@ use super::addresses::wait_for_wanted;
 use super::recover::Uploading;
 use super::{Action, Machine, seed};
 use crate::Vm;
-use crate::api::{DiskSize, MigrateOptions};
+use crate::api::DiskSize;
 use crate::resources::vm::config::{
     Drive, EFI_DISK, Edit, TPM, Transition, boot_order, drives, encode, encode_boot_order,
 };
@@ -101,13 +101,7 @@ impl Machine<'_> {
 
     async fn protect(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
         let is_wanted = vm.after.protection == Some(true) && differs(vm, |vm| vm.protection);
-        self.edit(&|config| {
-            let mut edit = Edit::new(&config.next);
-            let is_missing = is_wanted && config.next.flag("protection") != Some(true);
-            edit.set.extend(is_missing.then_some(("protection", true)));
-            Ok(edit)
-        })
-        .await
+        if is_wanted { self.set_protection(true).await } else { Ok(()) }
     }
 
     /// A new VM is made in its pool, which may be where its maker's privileges come from.
@@ -141,10 +135,6 @@ impl Machine<'_> {
 
     async fn migrate(&mut self, vm: &Transition<'_, Vm>) -> Result<()> {
         self.eject_outgoing_images(vm).await?;
-        let mut options = MigrateOptions::new();
-        if self.is_running {
-            options = options.online(true).with_local_disks(true);
-        }
         let mut pairs = Vec::new();
         for (from, to) in self.destinations(vm.after).await? {
             // A move afterwards converts between any two types of datastore. A migration does not.
@@ -153,11 +143,9 @@ impl Machine<'_> {
                 pairs.push(format!("{from}:{to}"));
             }
         }
-        if !pairs.is_empty() {
-            options = options.target_storage(&pairs.join(","));
-        }
         self.op.progress(format!("migrating to {}", vm.after.node_name()));
-        self.run(Action::Migrate { node: vm.after.node_name().to_owned(), options }).await
+        let node = vm.after.node_name().to_owned();
+        self.run(Action::Migrate { node, storages: pairs, online: self.is_running }).await
     }
 
     /// Where the first declared disk on each datastore is to be. The others are moved afterwards.

@@ -4,18 +4,16 @@ mod addresses;
 mod converge;
 mod create;
 mod find;
-mod machine;
 mod recover;
 mod seed;
 
 pub(super) use create::create;
-use find::Found;
 use iac_core::backend::{Operation, Reading};
 use iac_core::{Context, Error, Result};
-use machine::{Action, Machine};
 pub(super) use recover::recover;
 
 use super::config::Transition;
+use crate::resources::guest::{Action, Machine};
 use crate::{Connection, Vm};
 
 pub(super) async fn read(vm: &Vm, api: &Connection, reading: &Reading) -> Result<Option<Vm>> {
@@ -41,7 +39,7 @@ pub(super) async fn update(prior: &Vm, vm: &Vm, api: &Connection, op: &Operation
         // Before anything is changed, in case a secret is missing.
         super::seed::build(vm)?;
     }
-    let mut machine = Machine::new(api, op, vm, found, is_running);
+    let mut machine = Machine::new(api, op, vm.shutdown_timeout, found, is_running);
     machine.converge(&Transition { before: Some(prior), after: vm, resets: true }).await
 }
 
@@ -71,7 +69,7 @@ pub(super) async fn delete(vm: &Vm, api: &Connection, op: &Operation) -> Result<
     }
     let is_running = found.is_running().await?;
     let isos = seed::all_of(&found.observe(vm, is_running));
-    let mut machine = Machine::new(api, op, vm, found, is_running);
+    let mut machine = Machine::new(api, op, vm.shutdown_timeout, found, is_running);
     machine.shut_down().await?;
     // First, since nothing remembers them once the VM is gone.
     seed::delete(&isos, None, api, op).await?;

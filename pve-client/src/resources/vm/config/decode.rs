@@ -118,15 +118,15 @@ fn unpinned(machine: String, declared: Option<&str>) -> String {
     family.map_or(machine, |(name, _)| (*name).to_owned())
 }
 
-pub(super) fn properties(options: &Params, key: &str, default_key: Option<&str>) -> PropertyString {
+pub(crate) fn properties(options: &Params, key: &str, default_key: Option<&str>) -> PropertyString {
     PropertyString::parse(options.get(key).unwrap_or_default(), default_key).unwrap_or_default()
 }
 
-pub(super) fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
+pub(crate) fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
     text?.parse().ok()
 }
 
-fn words(text: Option<&str>) -> impl Iterator<Item = &str> {
+pub(crate) fn words(text: Option<&str>) -> impl Iterator<Item = &str> {
     let is_separator = |c: char| c == ',' || c == ';' || c.is_whitespace();
     text.unwrap_or_default().split(is_separator).filter(|word| !word.is_empty())
 }

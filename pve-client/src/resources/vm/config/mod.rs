@@ -5,10 +5,11 @@ mod edit;
 mod encode;
 mod encode_devices;
 mod extras;
-pub(super) mod options;
+pub(crate) mod options;
 mod slot;
 
 pub(crate) use decode::{Drive, boot_order, decode, drives, is_marker, marker, tags, uuid};
+pub(crate) use decode::{number, properties, words};
 pub(crate) use edit::{Edit, Transition, Wish, edited};
 pub(super) use encode::{encode, encode_boot_order};
 pub(super) use encode_devices::cloud_init_slot;

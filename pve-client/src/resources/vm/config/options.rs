@@ -62,7 +62,7 @@ fn matches(pattern: &str, name: &str) -> bool {
     }
 }
 
-fn is_among(list: &str, name: &str) -> bool {
+pub(crate) fn is_among(list: &str, name: &str) -> bool {
     list.split(' ').any(|pattern| matches(pattern, name))
 }
 

@@ -8,8 +8,9 @@ use super::{
     VmReview, custom_data, defaults, fit, is_new_clone, pending, placement, privileges, snapshots,
 };
 use crate::api::{GuestKind, Node};
+use crate::resources::guest::rules;
 use crate::resources::site::{
-    require_bridge, require_datastore, require_file, require_node, require_pool,
+    report, require_bridge, require_datastore, require_file, require_node, require_pool,
 };
 use crate::resources::vm::config::decode;
 use crate::{
@@ -29,7 +30,7 @@ pub(crate) async fn check_against_cluster(
     vmid.into_iter().for_each(|vmid| api.vmids.declare(vmid, is_changing));
     let turn = if is_changing { Some(api.placements.turn().await) } else { None };
     if let Some(vmid) = vmid.filter(|_| review.prior().is_none()) {
-        refuse_taken_vmid(vmid, review, api).await?;
+        rules::refuse_taken_vmid(review, Vm::VM_ID, vmid, api).await?;
     }
     let source = match planned.clone_of {
         Known(vmid) if is_new_clone(planned, review) => source(vmid, planned, review, api).await?,
@@ -72,24 +73,6 @@ pub(crate) async fn check_against_cluster(
     Ok(())
 }
 
-pub(super) fn report<T>(
-    review: &mut VmReview<'_>,
-    field: impl Into<FieldPath>,
-    outcome: Result<T>,
-) -> Option<T> {
-    outcome.map_err(|error| review.error(field, error)).ok()
-}
-
-async fn refuse_taken_vmid(vmid: u32, review: &mut VmReview<'_>, api: &Connection) -> Result<()> {
-    if let Some(guest) = api.facts.guest(vmid).await? {
-        let name = guest.name.as_ref().map_or("a guest".to_owned(), |name| format!("{name:?}"));
-        let error = Error::new(format!("the VMID {vmid} belongs to {name} on {}", guest.node))
-            .with_detail("Choose another, or leave `vm_id` out to get a free one.");
-        review.occupied(Vm::VM_ID, error);
-    }
-    Ok(())
-}
-
 /// The VM to be cloned, unless this run has yet to create or change it.
 async fn source(
     vmid: u32,
@@ -100,19 +83,8 @@ async fn source(
     if api.vmids.is_changing(vmid) {
         return Ok(None);
     }
-    let Some(guest) = api.facts.guest(vmid).await?.filter(|guest| guest.kind == GuestKind::Vm)
-    else {
-        let guests = api.facts.guests().await?;
-        let templates = guests.values().filter(|it| it.template && it.kind == GuestKind::Vm);
-        let templates: Vec<String> = templates
-            .map(|it| format!("{} ({})", it.vmid, it.name.as_deref().unwrap_or("no name")))
-            .collect();
-        let listed = if templates.is_empty() { "none".to_owned() } else { templates.join(", ") };
-        let error = Error::new(format!("there is no VM {vmid} that you may see"))
-            .with_detail(format!("The templates are: {}.", iac_core::text::printable(&listed)));
-        review.error(Vm::CLONE_OF, error);
-        return Ok(None);
-    };
+    let found = rules::require_source(api, GuestKind::Vm, vmid).await?;
+    let Some(guest) = report(review, Vm::CLONE_OF, found) else { return Ok(None) };
     let options = api.facts.config(&guest).await?;
     let source = decode(&options, &Vm { node: Some(guest.node), ..Vm::default() });
     if planned.linked_clone == Known(true) && source.template != Some(true) {

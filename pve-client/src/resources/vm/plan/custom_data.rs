@@ -4,7 +4,7 @@ use iac_core::Planned::{Known, Unset};
 use iac_core::{Effect, Error, Field, Result};
 
 use super::VmReview;
-use super::cluster::report;
+use crate::resources::site::report;
 use crate::resources::site::{require_datastore, require_file};
 use crate::{CloudInit, CloudInitPlan, Connection, Nic, Vm, VmPlan, VolumeId};
 

@@ -3,9 +3,9 @@
 use iac_core::Planned::Known;
 use iac_core::{Effect, Error, Result};
 
-use super::cluster::report;
 use super::{VmReview, custom_data, defaults};
 use crate::api::Storage;
+use crate::resources::site::report;
 use crate::resources::site::{require_bridge, require_datastore};
 use crate::{Cdrom, Connection, Vm, VmPlan};
 

@@ -3,27 +3,18 @@
 use iac_core::Planned::{self, Known, Unknown, Unset};
 use iac_core::{GiB, MiB, Result};
 
-use super::cluster::report;
 use super::{VmReview, custom_data, defaults, is_new_clone};
+use crate::resources::guest::rules;
 use crate::resources::site::placement::{Needs, book, choose};
-use crate::resources::site::require_node;
+use crate::resources::site::{report, require_member_node, require_node};
 use crate::{Connection, Vm, VmPlan};
 
 const PROXMOX_MEMORY: MiB = MiB(512);
 
 /// A VM stays wherever it is allowed to be.
 pub(super) fn keep_or_move(planned: &VmPlan, review: &mut VmReview<'_>) {
-    if planned.nodes.known().is_some_and(Vec::is_empty) {
-        review.error(Vm::NODES, "name at least one node, or leave `nodes` out for any");
-    }
-    let Some(present) = review.prior().map(Vm::node_name) else { return };
-    match &planned.nodes {
-        Known(nodes) if nodes.iter().any(|node| node == present) => {
-            review.set(Vm::NODE, present.to_owned());
-        }
-        Known(_) | Unknown if planned.node.is_unset() => review.set_unknown(Vm::NODE),
-        _ => {}
-    }
+    let present = review.prior().map(Vm::node_name);
+    rules::keep_or_move(review, (Vm::NODE, &planned.node), (Vm::NODES, &planned.nodes), present);
 }
 
 /// The node that the VM is to be on, once that can be told. `base` is what it starts from.
@@ -34,9 +25,7 @@ pub(super) async fn place(
     api: &Connection,
 ) -> Result<Option<String>> {
     for name in planned.nodes.known().into_iter().flatten() {
-        if !api.facts.nodes().await?.iter().any(|node| node.name == *name) {
-            report(review, Vm::NODES, require_node(api, name).await);
-        }
+        report(review, Vm::NODES, require_member_node(api, name).await);
     }
     let address = review.address().to_string();
     let present = review.prior().map(Vm::node_name);

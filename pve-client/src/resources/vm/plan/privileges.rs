@@ -4,7 +4,7 @@ use iac_core::Planned::{Known, Unset};
 use iac_core::{Error, FieldPath, Key};
 
 use super::VmReview;
-use super::cluster::report;
+use crate::resources::site::report;
 use crate::resources::site::require_root;
 use crate::resources::vm::config::options;
 use crate::{Connection, Vm, VmPlan};

@@ -1,53 +1,32 @@
 //! The rules for a VM's plain settings, and their normal forms.
 
-use std::ops::RangeInclusive;
-
+use iac_core::Error;
 use iac_core::Planned::Known;
-use iac_core::{Error, MiB};
 
 use super::{VmReview, ssh_keys};
+use crate::api::GuestKind;
+use crate::resources::guest::rules;
+use crate::resources::site::report;
 use crate::{Bios, CloudInit, CloudInitPlan, Vm, VmPlan};
-
-pub(crate) const VMIDS: RangeInclusive<u32> = 100..=999_999_999;
-const LEAST_MEMORY: MiB = MiB(16);
-const LONGEST_DESCRIPTION: usize = 8192;
 
 pub(super) fn validate(planned: &VmPlan, review: &mut VmReview<'_>) {
     identity(planned, review);
-    labels(planned, review);
+    rules::description(review, Vm::DESCRIPTION, &planned.description);
+    rules::tags(review, Vm::TAGS, &planned.tags);
     hardware(planned, review);
     if let Some(settings) = &planned.cloud_init {
         cloud_init(settings, review);
     }
 }
 
-pub(crate) fn is_dns_name(name: &str) -> bool {
-    name.split('.').all(|label| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-    })
-}
-
 fn identity(planned: &VmPlan, review: &mut VmReview<'_>) {
     // A VM that was made by hand may have none.
     let is_present = |name: &String| review.prior().is_some_and(|prior| prior.name == *name);
-    if let Some(name) = planned.name.known().filter(|name| !is_dns_name(name) && !is_present(name))
-    {
-        let mended = name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
-        let mended = Some(mended.trim_matches(['-', '.'])).filter(|name| is_dns_name(name));
-        let suggestion = mended.map(|name| format!(": write {name:?}")).unwrap_or_default();
-        let advice = format!("Use letters, digits, and `-` or `.` between them{suggestion}.");
-        review
-            .error(Vm::NAME, Error::new(format!("{name:?} is not a DNS name")).with_detail(advice));
+    if let Some(name) = planned.name.known().filter(|name| !is_present(name)) {
+        report(review, Vm::NAME, rules::require_dns_name(name));
     }
-    for (field, id) in [(Vm::VM_ID, planned.vm_id), (Vm::CLONE_OF, planned.clone_of)] {
-        if let Some(id) = id.known().filter(|id| !VMIDS.contains(id)) {
-            let (least, most) = VMIDS.into_inner();
-            review
-                .error(field, format!("a VMID lies between {least} and {most}, and {id} does not"));
-        }
-    }
+    rules::vmid(review, Vm::VM_ID, planned.vm_id);
+    rules::vmid(review, Vm::CLONE_OF, planned.clone_of);
     if planned.linked_clone == Known(true) && planned.clone_of.is_unset() {
         review.error(Vm::LINKED_CLONE, "a linked clone needs a template: set `clone_of`");
     }
@@ -56,54 +35,13 @@ fn identity(planned: &VmPlan, review: &mut VmReview<'_>) {
     }
 }
 
-fn labels(planned: &VmPlan, review: &mut VmReview<'_>) {
-    if let Known(description) = &planned.description {
-        if description.chars().count() > LONGEST_DESCRIPTION {
-            review.error(
-                Vm::DESCRIPTION,
-                format!("it has more than {LONGEST_DESCRIPTION} characters"),
-            );
-        }
-        review.set(Vm::DESCRIPTION, description.trim_end().to_owned());
-    }
-    let Known(tags) = &planned.tags else { return };
-    match normal_tags(tags) {
-        Ok(tags) => review.set(Vm::TAGS, tags),
-        Err(errors) => errors.into_iter().for_each(|error| review.error(Vm::TAGS, error)),
-    }
-}
-
-/// The tags as Proxmox keeps them, or an error for each that it would refuse.
-pub(crate) fn normal_tags(tags: &[String]) -> Result<Vec<String>, Vec<Error>> {
-    let is_first = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let is_allowed = |c: char| is_first(c) || "+.-".contains(c);
-    let refuse = |tag: &String| {
-        let mended = tag.replace(|c| !is_allowed(c), "-");
-        let mended = Some(mended.trim_matches(['+', '.', '-'])).filter(|tag| !tag.is_empty());
-        let suggestion = mended.map(|tag| format!(": write {tag:?}")).unwrap_or_default();
-        let advice = format!("Use letters, digits and `_`, and after those `+.-`{suggestion}.");
-        Error::new(format!("{tag:?} cannot be a tag")).with_detail(advice)
-    };
-    let invalid = tags.iter().filter(|it| !it.starts_with(is_first) || !it.chars().all(is_allowed));
-    let errors: Vec<Error> = invalid.map(refuse).collect();
-    let mut tags: Vec<String> = tags.iter().map(|tag| tag.to_ascii_lowercase()).collect();
-    tags.sort();
-    tags.dedup();
-    if errors.is_empty() { Ok(tags) } else { Err(errors) }
-}
-
 fn hardware(planned: &VmPlan, review: &mut VmReview<'_>) {
     for (field, count) in [(Vm::CORES, planned.cores), (Vm::SOCKETS, planned.sockets)] {
         if count == Known(0) {
             review.error(field, "a VM needs at least 1, not 0");
         }
     }
-    if let Some(memory) = planned.memory.known().filter(|memory| **memory < LEAST_MEMORY) {
-        let advice =
-            format!("A bare number is MiB. For {0} GiB, write {1}.", memory.0, memory.0 * 1024);
-        let error = Error::new(format!("a VM needs at least {LEAST_MEMORY}, not {memory}"));
-        review.error(Vm::MEMORY, if memory.0 > 0 { error.with_detail(advice) } else { error });
-    }
+    rules::memory(review, Vm::MEMORY, planned.memory, GuestKind::Vm);
     if let (Known(balloon), Known(memory)) = (planned.balloon, planned.memory)
         && balloon > memory
     {
@@ -140,14 +78,7 @@ fn cloud_init(settings: &CloudInitPlan, review: &mut VmReview<'_>) {
             .with_detail("If it comes from a file, trim its end.");
         review.error(Vm::CLOUD_INIT.field(CloudInit::PASSWORD), error);
     }
-    if let Known(domains) = &settings.dns_domain {
-        let field = Vm::CLOUD_INIT.field(CloudInit::DNS_DOMAIN);
-        let names: Vec<&str> = domains.split_whitespace().collect();
-        match names.iter().find(|name| !is_dns_name(name.strip_suffix('.').unwrap_or(name))) {
-            Some(name) => review.error(field, format!("{name:?} is not a domain name")),
-            None => review.set(field, names.join(" ")),
-        }
-    }
+    rules::domains(review, Vm::CLOUD_INIT.field(CloudInit::DNS_DOMAIN), &settings.dns_domain);
     if let Known(texts) = &settings.ssh_keys {
         let field = Vm::CLOUD_INIT.field(CloudInit::SSH_KEYS);
         match ssh_keys::split(texts) {

@@ -1,4 +1,4 @@
-//! One VM during an operation: its tasks, one at a time, and when each may be tried again.
+//! One guest during an operation: its tasks, one at a time, and when each may be tried again.
 
 use std::time::Duration;
 
@@ -7,40 +7,80 @@ use iac_core::http::poll;
 use iac_core::{Context, Error, Result};
 
 use super::Found;
+use crate::Connection;
+use crate::api::container::ContainerHandle;
 use crate::api::{
-    self, DestroyOptions, DiskSize, MigrateOptions, MoveDiskOptions, Params, PendingConfig,
-    PowerState, ShutdownOptions, Upid, VmHandle,
+    self, DestroyOptions, DiskSize, GuestKind, MigrateOptions, MoveDiskOptions, Params,
+    PendingConfig, PowerState, ShutdownOptions, Upid, VmHandle,
 };
 use crate::resources::task::{finish, is_contention, is_unanswered};
 use crate::resources::vm::config::Edit;
-use crate::{Connection, Vm};
 
 const DEFAULT_SHUTDOWN_SECONDS: u32 = 180;
 
-pub(super) enum Action {
+pub(crate) enum Action {
     Start,
     Shutdown(Duration),
-    Resize { slot: String, size: DiskSize },
-    Move { slot: String, datastore: String },
-    Migrate { node: String, options: MigrateOptions },
+    Resize {
+        slot: String,
+        size: DiskSize,
+    },
+    Move {
+        slot: String,
+        datastore: String,
+    },
+    /// `storages` are pairs such as `a:b`, for volumes whose datastore `node` lacks.
+    Migrate {
+        node: String,
+        storages: Vec<String>,
+        online: bool,
+    },
     ConvertToTemplate,
     Destroy,
 }
 
 impl Action {
     async fn send(&self, vm: &VmHandle) -> api::Result<Upid> {
+        let container = (vm.kind() == GuestKind::Container).then(|| ContainerHandle(vm.clone()));
         match self {
             Self::Start => vm.start().await,
             Self::Shutdown(timeout) => {
                 vm.shutdown(&ShutdownOptions::new().timeout(*timeout).force_stop(true)).await
             }
             Self::Resize { slot, size } => vm.resize(slot, *size).await,
-            Self::Move { slot, datastore } => {
-                vm.move_disk(slot, datastore, &MoveDiskOptions::new().delete_source(true)).await
+            Self::Move { slot, datastore } => match container {
+                Some(container) => container.move_volume(slot, datastore).await,
+                None => {
+                    vm.move_disk(slot, datastore, &MoveDiskOptions::new().delete_source(true)).await
+                }
+            },
+            Self::Migrate { node, storages, online } => {
+                let storages = Some(storages.join(",")).filter(|pairs| !pairs.is_empty());
+                if let Some(container) = container {
+                    return container.migrate(node, storages.as_deref()).await;
+                }
+                let mut options = MigrateOptions::new();
+                if *online {
+                    options = options.online(true).with_local_disks(true);
+                }
+                vm.migrate(
+                    node,
+                    &storages.iter().fold(options, |it, pairs| it.target_storage(pairs)),
+                )
+                .await
             }
-            Self::Migrate { node, options } => vm.migrate(node, options).await,
             Self::ConvertToTemplate => vm.convert_to_template().await,
             Self::Destroy => vm.destroy(&DestroyOptions::new().purge(true)).await,
+        }
+    }
+
+    /// Whether `error` only says that the guest is as this would leave it.
+    fn is_done(&self, error: &api::Error) -> bool {
+        match self {
+            Self::Start => error.is_already_running(),
+            Self::Shutdown(_) => error.is_not_running(),
+            Self::Resize { .. } => error.message().contains("already at specified size"),
+            _ => false,
         }
     }
 
@@ -50,7 +90,7 @@ impl Action {
     }
 }
 
-pub(super) struct Machine<'a> {
+pub(crate) struct Machine<'a> {
     pub api: &'a Connection,
     pub op: &'a Operation,
     pub is_running: bool,
@@ -60,24 +100,24 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         api: &'a Connection,
         op: &'a Operation,
-        vm: &Vm,
+        shutdown_seconds: Option<u32>,
         found: Found,
         is_running: bool,
     ) -> Self {
-        let seconds = vm.shutdown_timeout.unwrap_or(DEFAULT_SHUTDOWN_SECONDS);
+        let seconds = shutdown_seconds.unwrap_or(DEFAULT_SHUTDOWN_SECONDS);
         let shutdown_timeout = Duration::from_secs(seconds.into());
         Self { api, op, is_running, shutdown_timeout, found, config_is_stale: false }
     }
 
-    pub(super) fn handle(&self) -> &VmHandle {
+    pub(crate) fn handle(&self) -> &VmHandle {
         &self.found.handle
     }
 
-    /// The VM with its config as it is now.
-    pub(super) async fn now(&mut self) -> Result<&Found> {
+    /// The guest with its config as it is now.
+    pub(crate) async fn now(&mut self) -> Result<&Found> {
         if self.config_is_stale {
             self.found.config = self.found.handle.pending().await?;
             self.config_is_stale = false;
@@ -85,16 +125,16 @@ impl<'a> Machine<'a> {
         Ok(&self.found)
     }
 
-    fn expect_changes(&mut self) {
+    pub(crate) fn expect_changes(&mut self) {
         self.config_is_stale = true;
         self.api.facts.guest_changed(self.handle().vmid());
     }
 
-    pub(super) async fn run(&mut self, action: Action) -> Result<()> {
+    pub(crate) async fn run(&mut self, action: Action) -> Result<()> {
         let mut backoff = self.api.client().retry().start();
         let outcome = loop {
             let error = match self.attempt(&action).await {
-                Err(error) if !error.is_already_running() => error,
+                Err(error) if !action.is_done(&error) => error,
                 outcome => break Ok(outcome.unwrap_or(false)),
             };
             let may_repeat =
@@ -109,7 +149,8 @@ impl<'a> Machine<'a> {
             Action::Start => self.is_running = true,
             Action::Shutdown(_) => self.is_running = false,
             Action::Migrate { node, .. } => {
-                self.found.handle = self.api.client().vm(&node, self.handle().vmid());
+                self.found.handle =
+                    self.api.client().guest(self.handle().kind(), &node, self.handle().vmid());
             }
             _ => {}
         }
@@ -134,7 +175,7 @@ impl<'a> Machine<'a> {
                 Err(error) if error.is_guest_not_found() => Ok(None),
                 Err(error) => Err(Error::from(error)),
                 Ok(status) if status.ha_state.as_deref() == Some("error") => {
-                    Err(Error::new("the HA manager has given up on the VM")
+                    Err(Error::new("the HA manager has given up on the guest")
                         .with_detail("Its tasks on the node say why."))
                 }
                 Ok(status) => {
@@ -146,11 +187,11 @@ impl<'a> Machine<'a> {
         settled.await?.context("the HA manager has not carried out the request")
     }
 
-    pub(super) async fn start(&mut self) -> Result<()> {
+    pub(crate) async fn start(&mut self) -> Result<()> {
         if self.is_running { Ok(()) } else { self.run(Action::Start).await }
     }
 
-    pub(super) async fn shut_down(&mut self) -> Result<()> {
+    pub(crate) async fn shut_down(&mut self) -> Result<()> {
         if !self.is_running {
             return Ok(());
         }
@@ -162,7 +203,7 @@ impl<'a> Machine<'a> {
     ///
     /// An update is not atomic, so each try starts from the config as it then is. The digest keeps
     /// a try whose reply was lost from allocating a disk twice.
-    pub(super) async fn edit(
+    pub(crate) async fn edit(
         &mut self,
         compose: &(dyn for<'c> Fn(&'c PendingConfig) -> Result<Edit<'c>> + Sync),
     ) -> Result<()> {
@@ -194,7 +235,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) async fn remove(&mut self, key: &str) -> Result<()> {
+    pub(crate) async fn remove(&mut self, key: &str) -> Result<()> {
         self.edit(&|config| {
             let mut edit = Edit::new(&config.next);
             edit.delete.extend(config.next.get(key).map(|_| key.to_owned()));
@@ -203,8 +244,22 @@ impl<'a> Machine<'a> {
         .await
     }
 
+    /// Sets or lifts the guest's protection.
+    pub(crate) async fn set_protection(&mut self, is_on: bool) -> Result<()> {
+        if !is_on {
+            return self.remove("protection").await;
+        }
+        self.edit(&|config| {
+            let mut edit = Edit::new(&config.next);
+            let is_missing = config.next.flag("protection") != Some(true);
+            edit.set.extend(is_missing.then_some(("protection", true)));
+            Ok(edit)
+        })
+        .await
+    }
+
     /// Drops the pending change of the option `key`.
-    pub(super) async fn revert(&mut self, key: &str) -> Result<()> {
+    pub(crate) async fn revert(&mut self, key: &str) -> Result<()> {
         self.edit(&|config| {
             let mut edit = Edit::new(&config.next);
             let is_pending = config.pending.iter().any(|pending| pending == key);
