@@ -96,12 +96,6 @@ impl Foreign {
 }
 
 impl State {
-    /// The objects that other tools manage, without their data sources.
-    pub(crate) fn foreign_ids(&self) -> Vec<ObjectId> {
-        let objects = self.foreign.iter().flat_map(Foreign::objects);
-        objects.map(|object| object.id).filter(|id| !id.address.is_data()).collect()
-    }
-
     /// The journal has no record for this, so a snapshot has to follow.
     pub(crate) fn drop_foreign(&mut self, dropped: &HashSet<ObjectId>) -> Result<()> {
         let rest = self.foreign.iter().filter_map(|entry| entry.without(dropped).transpose());

@@ -43,6 +43,9 @@ pub(in crate::cli) async fn init(session: &Session, options: &InitOptions) -> Re
     if !choice.given.is_empty() || !choice.is_default() {
         // Ansible's `overwrite_init: false` looks for this. To Terraform, it names no backend.
         folder::create(&folder::data_file("terraform.tfstate"), b"{\"version\": 3}\n")?;
+    } else if let Some(warning) = settings::unread_block() {
+        console.report(&[warning]);
+        console.print("\n");
     }
 
     // As in Terraform, a local state becomes its backup, so that nobody goes on working with it.

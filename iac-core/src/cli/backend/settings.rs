@@ -9,7 +9,7 @@ use super::InCode;
 use crate::cli::console::Console;
 use crate::inputs::Variables;
 use crate::store::StoreConfig;
-use crate::{Context, Result};
+use crate::{Context, Diagnostic, Result};
 
 /// By name, which is dotted for a nested setting.
 pub(super) type Settings = BTreeMap<String, Json>;
@@ -115,6 +115,22 @@ pub(super) fn of_block(code: &InCode) -> Option<Settings> {
         .iter()
         .fold(StoreConfig::new(""), |all, (name, value)| all.set(name, value.clone()));
     Some(all.set(TYPE, kind).settings().clone())
+}
+
+/// A warning if one of Terraform's files seems to name a backend that [`of_block`] did not find.
+pub(super) fn unread_block() -> Option<Diagnostic> {
+    let paths = std::fs::read_dir(".").ok()?.filter_map(|entry| Some(entry.ok()?.file_name()));
+    let mut names =
+        paths.filter_map(|name| name.into_string().ok()).filter(|it| it.ends_with(".tf"));
+    let name = names.find(|name| {
+        let text = std::fs::read_to_string(name).unwrap_or_default();
+        text.split(['\n', '\r', '{']).any(|line| line.trim_start().starts_with("backend \""))
+    })?;
+    let warning = Diagnostic::warning(format!("the backend block in {name} is not read"));
+    Some(warning.with_detail(
+        "Only a main.tf with nothing else in it is. To use that store, run `init \
+         -backend-config=type=TYPE -backend-config=FILE`.",
+    ))
 }
 
 fn load<T: DeserializeOwned + Into<Json>>(source: Variables, console: Console) -> Result<Settings> {

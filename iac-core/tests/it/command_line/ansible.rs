@@ -97,7 +97,7 @@ fn the_block_may_hold_settings_and_any_other_main_tf_is_left_to_terraform() {
     let project = Project::new();
     let block = "# state\r\nterraform {\r\n  backend \"local\" { path = \"own\" }\r\n}\r\n";
     project.write("main.tf", &format!("{block}resource \"a\" \"b\" {{ c = var.d }}\n"));
-    assert_has(project.ok("init"), &["kept in terraform.tfstate."]);
+    assert_has(project.ok("init"), &["block in main.tf is not read", "kept in terraform.tfstate."]);
     assert!(!project.path(".terraform/terraform.tfstate").exists());
     project.write("main.tf", block);
     assert_has(project.ok("init"), &["kept in own."]);
