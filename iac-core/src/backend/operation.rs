@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
-use crate::data::Data;
+use crate::data::{Data, FieldSet};
 use crate::{Address, FieldChange, FieldPath, Result};
 
 /// The kind of an operation.
@@ -56,6 +56,7 @@ pub(crate) struct Ticket {
     pub reading: Reading,
     pub token: String,
     pub changes: Vec<FieldChange>,
+    pub managed: FieldSet,
     pub timeout: Duration,
     pub resumes: bool,
 }
@@ -85,6 +86,11 @@ impl Operation {
     /// The fields that an update changes, as they were reviewed.
     pub fn changes(&self) -> &[FieldChange] {
         &self.ticket.changes
+    }
+
+    /// Whether the stack sets `field`, or did when it last declared the object that is deleted.
+    pub fn manages(&self, field: impl Into<FieldPath>) -> bool {
+        self.ticket.managed.contains(&field.into().to_string())
     }
 
     /// Whether this update completes a creation that was interrupted.

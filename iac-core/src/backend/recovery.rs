@@ -27,6 +27,8 @@ impl Intent {
     }
 
     /// The operation's last [checkpoint](super::Operation::checkpoint), if it made one.
+    ///
+    /// In a commit group, a replacement's creation starts with the checkpoint of its staged deletion.
     pub fn checkpoint<T: DeserializeOwned>(&self) -> Result<Option<T>> {
         serde::Deserialize::deserialize(&self.checkpoint).context("cannot read the checkpoint")
     }

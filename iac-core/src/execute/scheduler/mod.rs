@@ -276,6 +276,7 @@ fn operation(task: &Task, step: usize, launch: &Launch) -> Operation {
         reading: task.reading.clone(),
         token: task.token.clone(),
         changes: task.changes.clone(),
+        managed: task.notes.managed.clone(),
         timeout: task.timeout,
         resumes: task.previous.as_ref().is_some_and(|previous| previous.notes.unfinished)
             && task.depose_to.is_none(),
