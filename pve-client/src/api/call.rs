@@ -17,6 +17,8 @@ pub(super) struct Call {
     method: Method,
     segments: Vec<String>,
     params: Params,
+    /// The items of array parameters, each of which repeats its key.
+    items: Vec<(&'static str, String)>,
     idempotent: bool,
     sensitive: bool,
     retry: Option<Retry>,
@@ -30,6 +32,7 @@ impl Call {
             method,
             segments: segments.iter().map(|&segment| segment.to_owned()).collect(),
             params: Params::new(),
+            items: Vec::new(),
             idempotent: method == Method::Get,
             sensitive: false,
             retry: None,
@@ -47,6 +50,11 @@ impl Call {
 
     pub(super) fn params(self, params: Params) -> Self {
         Self { params, ..self }
+    }
+
+    pub(super) fn array(mut self, key: &'static str, items: impl Iterator<Item = String>) -> Self {
+        self.items.extend(items.map(|item| (key, item)));
+        self
     }
 
     pub(super) fn idempotent(self) -> Self {
@@ -91,12 +99,13 @@ impl Call {
         let mut request = Request::new(self.method, url)
             .header("Accept", "application/json")
             .idempotent(self.idempotent);
+        let pairs = self.params.iter().chain(self.items.iter().map(|(key, item)| (*key, &**item)));
         request = match (&self.stream, self.method) {
             (Some((kind, body, timeout)), _) => {
                 request.stream(kind, body.clone()).timeout(*timeout)
             }
-            (_, Method::Get | Method::Delete) => request.query(self.params.iter()),
-            _ => request.form(self.params.iter()),
+            (_, Method::Get | Method::Delete) => request.query(pairs),
+            _ => request.form(pairs),
         };
         if self.sensitive {
             request = request.sensitive();

@@ -21,6 +21,11 @@ impl Reply {
         self.body["data"].take()
     }
 
+    /// The whole body, for what stands beside `data`.
+    pub(super) fn envelope(&self) -> &Value {
+        &self.body
+    }
+
     /// The length of the whole list, of which this reply is a page.
     pub(super) fn total(&self) -> Option<u64> {
         self.body.number("total")
@@ -89,6 +94,11 @@ pub(super) fn text(value: &Value) -> Option<String> {
         Value::Bool(flag) => Some(u8::from(*flag).to_string()),
         _ => None,
     }
+}
+
+/// The fields of an object that are text, numbers or booleans.
+pub(super) fn scalars(object: &Value) -> Option<super::Params> {
+    Some(object.as_object()?.iter().filter_map(|(key, value)| Some((key, text(value)?))).collect())
 }
 
 pub(super) fn number(value: &Value) -> Option<u64> {

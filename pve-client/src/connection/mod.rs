@@ -3,6 +3,7 @@
 mod allocations;
 mod cache;
 mod facts;
+mod firewall_names;
 mod placements;
 pub(crate) mod staging;
 mod vmids;
@@ -12,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use allocations::{ALLOCATIONS_AT_ONCE, Allocations};
 pub(crate) use facts::Facts;
+pub(crate) use firewall_names::FirewallName;
 pub(crate) use placements::{Booking, Placements, Supply};
 pub(crate) use vmids::Vmids;
 
@@ -24,6 +26,7 @@ pub struct Connection {
     pub(crate) vmids: Vmids,
     pub(crate) allocations: Allocations,
     pub(crate) placements: Placements,
+    firewall_names: firewall_names::FirewallNames,
     pub(crate) staging: staging::Staging,
 }
 
@@ -36,6 +39,7 @@ impl Connection {
             vmids: Vmids::default(),
             allocations: Allocations::default(),
             placements: Placements::default(),
+            firewall_names: Default::default(),
             staging: Default::default(),
         }
     }

@@ -7,6 +7,7 @@ mod download_file;
 pub(crate) mod file;
 pub(crate) mod firewall;
 mod guest;
+mod mapping;
 pub(crate) mod network;
 mod site;
 mod task;
