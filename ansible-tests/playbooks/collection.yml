@@ -6,6 +6,7 @@
   vars:
     project: "{{ work }}/outputs"
     state: "{{ project }}/terraform.tfstate"
+    is_first_release: "{{ (collection ~ '/plugins/inventory') is not exists }}"
   environment:
     # The role inventory_from_outputs takes no binary_path.
     PATH: "{{ work }}/bin:{{ lookup('env', 'PATH') }}"
@@ -37,10 +38,14 @@
 
     - name: The role inventory_from_outputs
       ansible.builtin.include_role: { name: cloud.terraform.inventory_from_outputs }
-      vars:
+      when: is_first_release
+      vars: &role_settings
         project_path: "{{ project }}"
         mapping_variables: { host_list: hosts, name: name, ip: ip, user: user, group: group }
-        state_file: "{{ state }}"
+    - name: The same role, which later needs the state file as well
+      ansible.builtin.include_role: { name: cloud.terraform.inventory_from_outputs }
+      when: not is_first_release
+      vars: { <<: *role_settings, state_file: "{{ state }}" }
     - name: It has added the host
       ansible.builtin.assert:
         that: groups.nfs == ['nas'] and hostvars.nas.ansible_host == '192.0.2.9'
@@ -66,7 +71,7 @@
         applied: "{{ lookup('file', work ~ '/clone/terraform.tfstate') | from_json }}"
 
     - name: What came after 1.0.0
-      when: (collection ~ '/plugins/inventory/terraform_state.py') is file
+      when: not is_first_release
       block:
         - name: The lookup tf_output
           ansible.builtin.assert:
@@ -108,4 +113,6 @@
               - "'ops' in found[0]._meta.hostvars.nas.ansible_user | to_json"
               - "'192.0.2.9' in found[2]._meta.hostvars.nas.ansible_host | to_json"
           vars:
-            found: "{{ runs.results | map(attribute='stdout') | map('from_json') | list }}"
+            # from_json refuses the mark that ansible-inventory puts on a plugin's text.
+            texts: "{{ runs.results | map(attribute='stdout') | map('replace', '__ansible_', '') }}"
+            found: "{{ texts | map('from_json') | list }}"

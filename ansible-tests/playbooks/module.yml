@@ -13,7 +13,7 @@
   tasks:
     - name: Make the projects' folders
       ansible.builtin.command:
-        argv: [mkdir, hello, main, variables, saved, elsewhere, backend, workspaces]
+        argv: [mkdir, hello, main, variables, saved, elsewhere, backend, workspaces, encrypted]
         chdir: "{{ work }}"
 
     - name: The example hello
@@ -205,6 +205,12 @@
               - runs.results | map(attribute='changed') | list == [true, true, false]
               - (lookup('file', work ~ '/other.tfstate') | from_json).outputs.owner.value == 'bob'
               - (work ~ '/elsewhere/terraform.tfstate') is not exists
+        - name: Destroy what it holds, which community.general cannot be told to
+          action: "{{ terraform }}"
+          args: { <<: *two_items, state_file: "{{ work }}/other.tfstate", state: absent }
+          when: not is_community
+          register: run
+          failed_when: "'3 destroyed' not in run.stdout"
 
     - name: The backend
       vars: { folder: backend }
@@ -223,21 +229,22 @@
           failed_when: run is not changed or (work ~ '/backend/first.tfstate') is not file
         - name: Without overwrite_init, the first settings stay
           action: "{{ terraform }}"
-          args: &second_backend
-            <<: *two_items
-            force_init: true
+          args:
+            <<: &second_backend
+              <<: *two_items
+              force_init: true
+              backend_config_files: ["{{ work }}/second.tfbackend"]
             overwrite_init: false
-            backend_config_files: ["{{ work }}/second.tfbackend"]
           register: run
           failed_when: run is failed or run is changed
         - name: Other settings are refused
           action: "{{ terraform }}"
-          args: { <<: *second_backend, overwrite_init: true }
+          args: *second_backend
           register: run
           failed_when: "'second.tfstate' not in run | to_json or run.outputs is defined"
         - name: init_reconfigure takes them
           action: "{{ terraform }}"
-          args: { <<: *second_backend, overwrite_init: true, init_reconfigure: true }
+          args: { <<: *second_backend, init_reconfigure: true }
           register: run
           failed_when: run is not changed or (work ~ '/backend/second.tfstate') is not file
 
@@ -255,6 +262,7 @@
         - name: purge_workspace
           action: "{{ terraform }}"
           args: { <<: *two_items, workspace: staging, state: absent, purge_workspace: true }
+          diff: true
           register: run
           failed_when: run is failed or run is not changed
         - name: Only the default workspace is left
@@ -262,3 +270,14 @@
             argv: ["{{ stack }}", "-chdir={{ work }}/workspaces", workspace, list]
           register: run
           failed_when: run.stdout | trim != '* default'
+
+    - name: An encrypted state, with its passphrase in the environment
+      action: "{{ terraform }}"
+      args: *two_items
+      vars: { folder: encrypted }
+      environment: { IAC_PASSPHRASE: open sesame }
+      diff: true
+      register: run
+      failed_when: >-
+        run.outputs.token.value != 'hunter2'
+        or 'hunter2' in lookup('file', work ~ '/encrypted/terraform.tfstate')

@@ -10,7 +10,8 @@ use vra_client::data::{CatalogItem, Project};
 
 pub fn declare(s: &Scope) {
     let nic = pve_client::Nic::bridge("vmbr0").ipv4("192.0.2.20/24");
-    let db = s.resource("db", Vm::builder().name("db").node("pve1").tags(["sql", "eu-1"]).nic(nic));
+    let vm = Vm::builder().name("db").node("pve1").tags(["sql", "eu-1"]);
+    let db = s.resource("db", vm.nic(nic).cloud_init_datastore("local-lvm"));
     let more = AnsibleHost::builder().name("db").groups(["backed_up"]);
     s.resource("db", more.variable("listen", db.ipv4()));
 
