@@ -241,7 +241,9 @@
           action: "{{ terraform }}"
           args: *second_backend
           register: run
-          failed_when: "'second.tfstate' not in run | to_json or run.outputs is defined"
+          ignore_errors: true
+        - ansible.builtin.assert:
+            that: run is failed and 'the store has changed' in run.msg
         - name: init_reconfigure takes them
           action: "{{ terraform }}"
           args: { <<: *second_backend, init_reconfigure: true }
