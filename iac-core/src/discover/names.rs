@@ -1,17 +1,26 @@
 //! Names for resources and variables, made from whatever people called their objects.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// Hands out each name once.
 #[derive(Default)]
-pub(super) struct Names(pub HashSet<String>);
+pub(super) struct Names {
+    taken: HashSet<String>,
+    /// The last number after each name. All names without an ASCII letter come to the same one.
+    numbers: HashMap<String, usize>,
+}
 
 impl Names {
+    pub(super) fn except(taken: impl Iterator<Item = String>) -> Self {
+        Self { taken: taken.collect(), numbers: HashMap::new() }
+    }
+
     /// `wanted`, with a number after it if that is taken.
     pub(super) fn take(&mut self, wanted: &str) -> String {
-        let (mut name, mut number) = (wanted.to_owned(), 1);
-        while !self.0.insert(name.clone()) {
-            number += 1;
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.clone()) {
+            let number = self.numbers.entry(wanted.to_owned()).or_insert(1);
+            *number += 1;
             name = format!("{wanted}_{number}");
         }
         name

@@ -45,9 +45,30 @@ impl<'a> Relocation<'a> {
         if moved.key().is_some() { self.counted(moved) } else { moved }
     }
 
-    /// Where the object at `address` is declared, if it is at all.
+    /// Where the object that Terraform has at `address` belongs.
     pub(crate) fn home(&self, address: &Address) -> Option<Address> {
-        self.destination(address).map(|address| self.counted(address))
+        self.destination(&self.own_spelling(address)).map(|address| self.counted(address))
+    }
+
+    /// The new name of a dependency that Terraform recorded for `owner`.
+    pub(crate) fn terraform_dependency(&self, owner: &Address, recorded: &Address) -> Address {
+        // It records no keys of modules. Inside its own module, `owner` means its own instance.
+        let sibling =
+            Address::new(owner.module(), false, recorded.type_name(), recorded.name(), None);
+        let is_sibling = sibling.without_keys() == recorded.as_str();
+        self.dependency(&self.own_spelling(if is_sibling { &sibling } else { recorded }))
+    }
+
+    /// `address` under our name for its type, where Terraform's provider has several.
+    pub(crate) fn own_spelling(&self, address: &Address) -> Address {
+        let type_name = address.type_name();
+        if address.is_data() || self.graph.types.contains_key(type_name) {
+            return address.clone();
+        }
+        let mut types = self.graph.types.values().map(|kind| kind.info());
+        let own = types.find(|info| info.terraform_aliases.contains(&type_name));
+        let own = own.map_or(type_name, |info| info.name);
+        Address::new(address.module(), false, own, address.name(), address.key().cloned())
     }
 
     /// Where `address` ends up. A chain of moves is followed; `None` means that it never ends.

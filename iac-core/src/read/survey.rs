@@ -85,8 +85,7 @@ impl<'a> Surveyor<'a> {
                     graph.nodes.iter().filter(|it| selection.has_node(it.handle.index())).collect()
                 }
             };
-            let aliases: Vec<_> =
-                candidates.iter().filter_map(Candidate::terraform_provider).collect();
+            let aliases = takeover::terraform_providers(&request.state, &candidates);
             self.connections.open(&graph, &users, &placed, &aliases, problems).await;
             let refresh =
                 self.refresher.refresh(request, &graph, &relocation, &self.connections, &placed);

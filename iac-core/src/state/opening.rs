@@ -93,8 +93,9 @@ impl State {
             (None, None) => None,
             (None, Some(_)) => {
                 self.check_kept_secrets()?;
-                // Only the stack can consent to their being stored in clear.
-                self.outputs.retain(|_, output| !output.sensitive);
+                // Only the stack can consent to its own being stored in clear. Terraform's came
+                // that way, and nothing could work them out again.
+                self.outputs.retain(|_, output| !output.sensitive || output.inherited);
                 for object in self.objects.values_mut() {
                     self.vault.harden(Arc::make_mut(&mut object.attributes))?;
                 }
@@ -126,7 +127,7 @@ impl State {
                 content.split_first_chunk().ok_or_else(|| Error::new("it ends too early"))?;
             format::decode(snapshot, Some(Keys { cipher, for_digests: *for_digests }))?
         } else {
-            let state = format::decode(snapshot, None)?;
+            let state = format::decode(snapshot, None).map_err(|error| refusal(snapshot, error))?;
             if let Access::Exactly(Some(_)) = access {
                 let error = Error::new("it is not encrypted, and a passphrase or key is set");
                 let remedy = "To encrypt it, run `state encrypt` (or `Engine::rekey`) once.";
@@ -137,4 +138,16 @@ impl State {
         journal::replay(&mut state, stored.journal())?;
         Ok(state)
     }
+}
+
+/// OpenTofu's encrypted state is sound, although nothing here can read it.
+fn refusal(snapshot: &[u8], error: Error) -> Refusal {
+    let file: serde_json::Value = serde_json::from_slice(snapshot).unwrap_or_default();
+    if file.get("encryption_version").is_none() {
+        return Refusal::Content(error);
+    }
+    Refusal::Key(Error::new("OpenTofu has encrypted it").with_detail(
+        "Apply once with OpenTofu's `unencrypted` method, and the present one as its `fallback`. \
+         `state encrypt` then encrypts it for this program.",
+    ))
 }

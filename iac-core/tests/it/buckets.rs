@@ -55,6 +55,7 @@ impl Storage {
 #[async_trait]
 impl Provider for Storage {
     const NAME: &'static str = "storage";
+    const TERRAFORM_SOURCE: Option<&'static str> = Some("acme/storage");
     type Connection = Self;
 
     async fn connect(&self) -> Result<Self> {

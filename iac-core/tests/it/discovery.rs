@@ -3,7 +3,8 @@
 use iac_core::Engine;
 use iac_core::discover::Filter;
 use iac_core::prelude::*;
-use iac_core::store::MemoryStore;
+use iac_core::store::{MemoryStore, Stored};
+use serde_json::json;
 
 use crate::buckets::{Bucket, Flaw, Storage};
 use crate::harness::assert_has;
@@ -72,4 +73,31 @@ async fn names_become_identifiers_and_stay_text() {
         r#"Bucket::builder().name("web").quota(GiB(2)).tags(["public"])"#,
     ];
     assert_has(code, &expected);
+}
+
+#[tokio::test]
+async fn what_terraform_still_manages_is_left_out_with_a_warning() {
+    let state = json!({
+        "version": 4, "serial": 1, "lineage": "theirs",
+        "resources": [{
+            "mode": "managed", "type": "storage_bucket", "name": "theirs",
+            "provider": "provider[\"registry.terraform.io/acme/storage\"]",
+            "instances": [{ "attributes": { "id": "b-1" } }],
+        }],
+    });
+    let store = MemoryStore::from(Stored::new(state.to_string().into(), Vec::new()));
+    let engine = engine(storage_with(&["logs", "old"]), |_| {}).store(store);
+    assert_eq!(found(&engine, Filter::new()).await, ["old b-2"]);
+    let found = engine.discover(&Filter::new()).await.unwrap();
+    assert_has(&found.warnings()[0], &["storage_bucket.theirs", "\"b-1\"", "Terraform"]);
+}
+
+#[tokio::test]
+async fn no_name_is_chosen_that_the_stack_could_not_declare() {
+    let engine = engine(storage_with(&["a", "b", "c"]), |s| {
+        s.count("a", 0, |_| Bucket::builder().name("none"));
+        s.forget("storage_bucket.b");
+        s.moved("storage_bucket.c", "storage_bucket.c_2");
+    });
+    assert_eq!(found(&engine, Filter::new()).await, ["a_2 b-1", "b_2 b-2", "c_3 b-3"]);
 }

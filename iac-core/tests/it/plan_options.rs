@@ -214,3 +214,31 @@ fn validation_needs_neither_platform_nor_state() {
     }
     assert!(site.cloud.world().log.is_empty());
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_holds_an_object_that_stays_is_not_destroyed() {
+    let site = Site::with(|s: &Scope| {
+        let lan = s.resource("lan", Network::builder().name("lan"));
+        let web = s.resource("web", server("web").network(lan.id()));
+        s.prevent_destroy().resource("data", Volume::builder().name("data").server(web.name()));
+        Ok(())
+    })
+    .await;
+    let rebuilt = site.engine(only(server("web").image("rocky")));
+    let forgetting = site.engine(|s: &Scope| {
+        s.forget("cloud_volume.data");
+        Ok(())
+    });
+    for (engine, options) in [
+        (&rebuilt, exclude("cloud_volume.data")),
+        (&rebuilt, target("cloud_server.web")),
+        (&forgetting, PlanOptions::new()),
+    ] {
+        let error = engine.plan_with(&options).await.unwrap_err();
+        assert_has(error, &["cloud_volume.data", "cloud_server.web, which holds it"]);
+    }
+
+    let detached = site.engine(only(server("web")));
+    let plan = detached.plan_with(&target("cloud_network.lan")).await.unwrap();
+    assert_has(warnings(&plan), &["left out, but depends on cloud_network.lan"]);
+}

@@ -185,14 +185,14 @@ async fn a_journal_that_outlived_its_folding_is_harmless() {
 
 /// A store that takes only so many writes.
 #[derive(Clone)]
-struct Failing {
+pub struct Failing {
     inner: MemoryStore,
     writes_left: Arc<AtomicUsize>,
     can_append: bool,
 }
 
 impl Failing {
-    fn new(site: &Site, writes: usize, can_append: bool) -> Self {
+    pub fn new(site: &Site, writes: usize, can_append: bool) -> Self {
         Self { inner: site.store.clone(), writes_left: Arc::new(writes.into()), can_append }
     }
 

@@ -135,3 +135,19 @@ async fn a_limit_that_cannot_be_kept_fails_the_plan() {
     let error = site.plan_error(stack(2, "rocky")).await;
     assert_has(error, &["`rolling(1)` cannot be kept", "cloud_network.lan", "rolling.rs"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn what_exists_only_in_state_takes_no_place() {
+    let stack = |image: &'static str| {
+        move |s: &Scope| {
+            let s = s.rolling(1);
+            let ids =
+                s.for_each("id", NAMES, |_, _| RandomId::builder().byte_length(2).keepers(image));
+            s.for_each("web", &ids, |name, id| server(name).image(image).description(id.hex()));
+            Ok(())
+        }
+    };
+    let site = Site::with(stack("debian")).await;
+    site.apply(stack("rocky")).await;
+    assert_eq!((most_down(&site), site.cloud.changes().len()), (1, 10));
+}

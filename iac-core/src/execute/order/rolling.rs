@@ -99,6 +99,10 @@ impl<'a> Builder<'a> {
         for (change, removal) in self.plan.resources.iter().zip(&self.removal_of) {
             let Some(node) = change.desired.as_ref().map(|desired| desired.node) else { continue };
             let Some(declared) = self.plan.graph.nodes[node].declared() else { continue };
+            // Nothing is down while it is replaced, and that may lie inside its user's turn.
+            if declared.kind.info().state_only {
+                continue;
+            }
             let type_name = change.address().type_name();
             for rollout in &declared.options.rollouts {
                 let (_, members) =

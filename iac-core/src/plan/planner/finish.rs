@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Planner;
-use crate::plan::{Action, Change, Drift, Existing, Identity, Origin, Plan, Reason, outputs};
+use crate::plan::{
+    Action, Change, Drift, Existing, Identity, Origin, Plan, Reason, Relocation, outputs,
+};
 use crate::state::{Foreign, ForeignObject, ObjectId};
-use crate::text::listed;
+use crate::text::{listed, nearest};
 use crate::{Address, Diagnostic, Effect, Error, Result};
 
 impl Planner {
@@ -22,8 +24,9 @@ impl Planner {
         } else if is_whole {
             removed = self.removals(is_destroy, &mut problems);
             self.match_identities(&removed, &mut problems);
-            self.warn_of_stranded(&removed, &mut problems);
-            self.check_reach(&mut problems);
+            self.check_stranded(&removed, &mut problems);
+            self.suggest_adoptions(&mut problems);
+            self.check_replaced(&mut problems);
         }
         let untouched_outputs = self.untouched_outputs();
         let mut outputs = outputs::removals(&self.state, |name| {
@@ -103,30 +106,35 @@ impl Planner {
         }
     }
 
-    /// Terraform's undeclared entries stay, whatever happens to what they need.
-    fn warn_of_stranded(&self, removed: &[Change], problems: &mut Vec<Diagnostic>) {
-        if self.state.foreign.is_empty() {
-            return;
-        }
-        let changes = self.changes.iter().flatten().chain(removed);
-        let lost = changes.filter(|change| change.action.deletes()).filter_map(|change| {
-            Some((change.existing.as_ref()?.stored_as.address.without_keys(), change.address()))
-        });
-        let lost: HashMap<String, &Address> = lost.collect();
-        for object in self.left_to_terraform() {
-            if let Some(needed) = object.dependencies.iter().find_map(|it| lost.get(it.as_str())) {
-                let problem =
-                    format!("this entry of Terraform's depends on {needed}, which is destroyed");
-                problems.push(Diagnostic::warning(problem).with_address(&object.id));
-            }
-        }
-    }
-
     /// The objects in Terraform's entries that this plan does not take.
     pub(super) fn left_to_terraform(&self) -> impl Iterator<Item = ForeignObject<'_>> {
         let taken: HashSet<&ObjectId> = self.existing.values().map(|it| &it.stored_as).collect();
         let objects = self.state.foreign.iter().flat_map(Foreign::objects);
         objects.filter(move |object| !object.id.address.is_data() && !taken.contains(&object.id))
+    }
+
+    /// A slip in a name or a key would otherwise make a second object, and not mention the first.
+    fn suggest_adoptions(&self, problems: &mut Vec<Diagnostic>) {
+        if self.state.foreign.is_empty() {
+            return;
+        }
+        let relocation = Relocation::new(&self.graph, &self.state, &mut Vec::new());
+        let is_undeclared = |object: &ForeignObject<'_>| {
+            let home = relocation.home(&object.id.address);
+            object.id.deposed.is_none() && home.is_none_or(|it| self.graph.node_at(&it).is_none())
+        };
+        let new = self.changes.iter().flatten();
+        let new = new.filter(|change| change.action == Action::Create && change.existing.is_none());
+        let mut types = HashSet::new();
+        for change in new.filter(|change| types.insert(change.address().type_name())) {
+            let Some(kind) = self.graph.types.get(change.address().type_name()) else { continue };
+            let theirs = self.state.foreign_of(kind.info());
+            let left = theirs.iter().filter(|it| is_undeclared(it));
+            let left: Vec<Address> =
+                left.map(|it| relocation.own_spelling(&it.id.address)).collect();
+            let doubt = maybe_terraforms(change.address(), &left);
+            problems.extend(doubt.map(|problem| self.graph.locate(&change.id, problem)));
+        }
     }
 
     fn drift(&self) -> Vec<Drift> {
@@ -193,6 +201,22 @@ pub(super) fn protected(change: &Change) -> Diagnostic {
     let notes = harmful.filter_map(|field| Some(format!("{}: {}", field.path, field.note()?)));
     let summary = format!("prevent_destroy is set, and the plan would {harm}{because}");
     notes.fold(Diagnostic::error(summary), Diagnostic::with_detail).with_detail(remedy)
+}
+
+fn maybe_terraforms(new: &Address, left: &[Address]) -> Option<Diagnostic> {
+    let likeliest = nearest(new.as_str(), left.iter().map(Address::as_str));
+    let likeliest = likeliest.or(left.first().map(Address::as_str))?;
+    let count = match left.len() {
+        1 => "1 entry".to_owned(),
+        count => format!("{count} entries"),
+    };
+    let problem = Diagnostic::warning(format!(
+        "this is created, while Terraform has {count} of this type that the stack does not declare"
+    ));
+    Some(problem.with_detail(format!(
+        "To adopt one instead, use its address, or add `moved({likeliest:?}, {:?})` at the root.",
+        new.as_str()
+    )))
 }
 
 fn suggest_move(from: &Address, to: &Address) -> Diagnostic {

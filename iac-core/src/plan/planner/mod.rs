@@ -2,6 +2,7 @@
 
 mod finish;
 mod reach;
+mod stranded;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 
 use super::Planner;
-use crate::data::flags;
 use crate::plan::{Reason, evaluate_output};
 use crate::stack::OutputNode;
 use crate::{Diagnostic, text};
 
 impl Planner {
-    pub(super) fn check_reach(&self, problems: &mut Vec<Diagnostic>) {
+    pub(super) fn check_replaced(&self, problems: &mut Vec<Diagnostic>) {
         let changes = || self.changes.iter().flatten();
         for address in &self.replaced {
             let own = changes().find(|change| change.address() == address);
@@ -23,23 +22,6 @@ impl Planner {
                     ))
                     .with_detail(text::choices(address.as_str(), choices)),
                 );
-            }
-        }
-        // Replacing a container takes its contents along, which the plan then has to show.
-        let left_out =
-            self.graph.nodes.iter().filter(|node| self.selection.leaves_out(node.address()));
-        for (node, declared) in left_out.filter_map(|node| Some((node, node.declared()?))) {
-            let parents = declared.config.dependencies(|field| field.has(flags::PARENT));
-            let parents = parents.handles().iter();
-            let mut parents =
-                parents.filter_map(|parent| self.changes.get(parent.index())?.as_ref());
-            if let Some(parent) = parents.find(|parent| parent.action.replaces()) {
-                let problem = format!(
-                    "this is left out, but {}, which holds it, is replaced",
-                    parent.address()
-                );
-                let remedy = "Include both in the plan, or neither.";
-                problems.push(node.locate(Diagnostic::error(problem).with_detail(remedy)));
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::{Address, Diagnostic};
 
 pub(in crate::read) enum Source<'a> {
     Import { id: String, caller: Option<Caller> },
-    Terraform { entry: &'a Foreign, object: ForeignObject<'a> },
+    Terraform { object: ForeignObject<'a> },
 }
 
 pub(in crate::read) struct Candidate<'a> {
@@ -51,7 +51,7 @@ pub(in crate::read) fn candidates<'a>(
             Diagnostic::error(format!("both {other} and Terraform's {} belong here", object.id))
                 .with_detail("Move one of them elsewhere, or drop it with `state rm`.")
         } else {
-            sources.push((node, Source::Terraform { entry, object }));
+            sources.push((node, Source::Terraform { object }));
             continue;
         };
         problems.push(node.locate(problem));
@@ -69,11 +69,12 @@ pub(in crate::read) fn candidates<'a>(
     let needs = if sources.is_empty() { Vec::new() } else { graph.recorded_dependencies() };
     let candidates = sources.into_iter().filter_map(|(node, source)| {
         let mut dependencies = needs.get(node.handle.index())?.clone();
-        if let Source::Terraform { object, .. } = &source {
+        if let Source::Terraform { object } = &source {
             let recorded = object.dependencies.iter().filter(|address| !address.is_data());
-            dependencies.extend(recorded.map(|address| {
-                relocation.dependency(&own_spelling(graph, &beside(&object.id.address, address)))
-            }));
+            dependencies.extend(
+                recorded
+                    .map(|address| relocation.terraform_dependency(&object.id.address, address)),
+            );
         }
         dependencies.sort();
         dependencies.dedup();
@@ -87,30 +88,8 @@ fn declaration_of<'a>(
     relocation: &Relocation<'_>,
     stored: &Address,
 ) -> Option<&'a Node> {
-    let address = relocation.home(&own_spelling(graph, stored))?;
+    let address = relocation.home(stored)?;
     graph.node_at(&address).filter(|node| node.declared().is_some())
-}
-
-/// `address` under our name for its type, where Terraform's provider has several.
-fn own_spelling(graph: &Graph, address: &Address) -> Address {
-    let type_name = address.type_name();
-    if address.is_data() || graph.types.contains_key(type_name) {
-        return address.clone();
-    }
-    let mut types = graph.types.values().map(|kind| kind.info());
-    match types.find(|info| info.terraform_aliases.contains(&type_name)) {
-        Some(info) => {
-            Address::new(address.module(), false, info.name, address.name(), address.key().cloned())
-        }
-        None => address.clone(),
-    }
-}
-
-/// Terraform records no keys of modules. Inside its own module, `owner` means its own instance.
-fn beside(owner: &Address, dependency: &Address) -> Address {
-    let sibling =
-        Address::new(owner.module(), false, dependency.type_name(), dependency.name(), None);
-    if sibling.without_keys() == dependency.as_str() { sibling } else { dependency.clone() }
 }
 
 fn unadoptable(id: &ObjectId, entry: &Foreign, is_destroy: bool) -> Diagnostic {

@@ -12,7 +12,7 @@ use crate::data::Data;
 use crate::plan::{Existing, Placed, Takeover};
 use crate::read::Request;
 use crate::stack::Graph;
-use crate::state::{Foreign, ForeignObject, ObjectId};
+use crate::state::{ForeignObject, ObjectId};
 use crate::{Diagnostic, Result};
 
 /// An object, and the address that has it or is about to.
@@ -67,21 +67,22 @@ pub(in crate::read) async fn duplicates(
     }
 
     let imports = new().filter(|it| matches!(it.takeover, Some(Takeover::Import(_))));
-    let imported: HashMap<&str, &Arc<Existing>> =
-        imports.map(|it| (it.kind.info().name, it)).collect();
+    let places: BTreeMap<_, _> = imports
+        .filter_map(|it| it.link.as_ref().map(|link| (it.kind, link)))
+        .map(|(kind, link)| ((kind.info().name, &link.realm), (kind, link)))
+        .collect();
     let adopted: HashSet<&ObjectId> = new().map(|it| &it.stored_as).collect();
-    let entries = request.state.foreign.iter().filter(|_| !imported.is_empty());
-    let left: Vec<(&Foreign, ForeignObject<'_>)> =
-        entries.flat_map(|entry| entry.objects().into_iter().map(move |it| (entry, it))).collect();
-    for (entry, theirs) in
-        left.iter().filter(|(_, it)| !it.id.address.is_data() && !adopted.contains(&it.id))
-    {
-        if let Some(import) = imported.get(theirs.id.address.type_name())
-            && import.kind.info().terraform_source.is_some_and(|source| entry.is_from(source))
-            && let Some(link) = links.get(&entry.provider_named(import.kind.info().provider))
-        {
-            let (id, object) = (&theirs.id, Held::Terraforms(theirs));
-            holders.push(Holder { id, kind: import.kind, link, object, is_new: false });
+    let left: Vec<_> = (places.into_values())
+        .map(|(kind, link)| (kind, link, request.state.foreign_of(kind.info())))
+        .collect();
+    for (kind, link, objects) in &left {
+        for theirs in objects.iter().filter(|it| !adopted.contains(&it.id)) {
+            // Under an alias that the stack lacks, it may be on any platform.
+            let own = links.get(&theirs.provider_named(kind.info().provider)).unwrap_or(link);
+            if own.realm == link.realm {
+                let (id, object) = (&theirs.id, Held::Terraforms(theirs));
+                holders.push(Holder { id, kind: *kind, link: own, object, is_new: false });
+            }
         }
     }
 
@@ -102,7 +103,11 @@ pub(in crate::read) async fn duplicates(
             }
             Ok(None) => {}
             // An entry that the stack does not declare must not be able to stop it.
-            Err(_) if matches!(holder.object, Held::Terraforms(_)) => {}
+            Err(error) if matches!(holder.object, Held::Terraforms(_)) => {
+                let doubt = "cannot check that no import takes this object of Terraform's";
+                let found = error.into_diagnostics().into_iter();
+                problems.extend(found.map(|it| locate(it.prefixed(doubt).downgraded())));
+            }
             Err(error) => problems.extend(error.map(locate).into_diagnostics()),
         }
     }

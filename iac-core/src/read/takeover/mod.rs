@@ -3,10 +3,11 @@
 mod candidates;
 mod duplicates;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::{FutureExt, StreamExt, stream};
+use serde_json::Value as Json;
 
 pub(super) use self::candidates::{Candidate, Source, candidates};
 pub(super) use self::duplicates::duplicates;
@@ -17,7 +18,7 @@ use crate::data::{BlockSpec, Data};
 use crate::diff::Trust;
 use crate::plan::{Case, Existing, Takeover};
 use crate::stack::{Answers, Graph};
-use crate::state::{Notes, ObjectId};
+use crate::state::{ForeignObject, Notes, ObjectId, State};
 use crate::text::listed;
 use crate::{Address, Context, Diagnostic, Error, Event, Result};
 
@@ -47,7 +48,7 @@ impl Newcomers {
         let findings: Vec<_> =
             stream::iter(reads).buffered(request.parallelism).collect().boxed().await;
 
-        let mut problems = Vec::new();
+        let mut problems = doubt_aliases(graph, candidates);
         let mut missing = Vec::new();
         for ((candidate, link), finding) in linked.into_iter().zip(findings) {
             let address = candidate.node.address();
@@ -101,9 +102,9 @@ impl Newcomers {
 
 impl Candidate<'_> {
     /// Our name for the provider that Terraform has it under.
-    pub(super) fn terraform_provider(&self) -> Option<Arc<str>> {
-        let Source::Terraform { entry, .. } = &self.source else { return None };
-        Some(entry.provider_named(self.declared.kind.info().provider))
+    fn terraform_provider(&self) -> Option<Arc<str>> {
+        let Source::Terraform { object } = &self.source else { return None };
+        Some(object.provider_named(self.declared.kind.info().provider))
     }
 
     async fn find(&self, links: &Links, link: &Link) -> Result<Option<Data>> {
@@ -115,11 +116,11 @@ impl Candidate<'_> {
                 let found = found.ok_or_else(|| not_found(id, kind.info().import_forms))?;
                 Trust { found, knows_secrets: false }
             }
-            Source::Terraform { object, .. } => {
+            Source::Terraform { object } => {
                 check_alias(self, link, links)?;
                 let found = kind.adopt(link, TerraformEntry::of(object), &reading).await?;
                 let Some(found) = found else { return Ok(None) };
-                Trust { found: hidden(spec, found, &object.sensitive), knows_secrets: true }
+                Trust { found: hidden(spec, found, object), knows_secrets: true }
             }
         };
         // The plan has to see what every later one will, and `import` may leave defaults out.
@@ -139,9 +140,7 @@ impl Candidate<'_> {
                 Takeover::Import(id.clone()),
                 false,
             ),
-            Source::Terraform { object, .. } => {
-                (object.id.clone(), Takeover::Adoption, object.tainted)
-            }
+            Source::Terraform { object } => (object.id.clone(), Takeover::Adoption, object.tainted),
         };
         let notes = Notes {
             dependencies: self.dependencies.clone(),
@@ -172,6 +171,38 @@ impl Candidate<'_> {
     }
 }
 
+/// Our names for the providers of Terraform's objects that are adopted, or that an import must
+/// not take.
+pub(super) fn terraform_providers(state: &State, candidates: &[Candidate<'_>]) -> Vec<Arc<str>> {
+    let mut names: BTreeSet<_> =
+        candidates.iter().filter_map(Candidate::terraform_provider).collect();
+    let imports = candidates.iter().filter(|it| matches!(it.source, Source::Import { .. }));
+    let mut types = HashSet::new();
+    for info in imports.map(|it| it.declared.kind.info()).filter(|info| types.insert(info.name)) {
+        names.extend(state.foreign_of(info).iter().map(|it| it.provider_named(info.provider)));
+    }
+    names.into_iter().collect()
+}
+
+/// Without Terraform's alias, nothing shows whether its id is looked up on the right platform.
+fn doubt_aliases(graph: &Graph, candidates: &[Candidate<'_>]) -> Vec<Diagnostic> {
+    let mut reported = HashSet::new();
+    let doubts = candidates.iter().filter_map(|candidate| {
+        let (theirs, ours) = (candidate.terraform_provider()?, &candidate.declared.provider);
+        if graph.providers.contains_key(&theirs) || !reported.insert((theirs.clone(), ours)) {
+            return None;
+        }
+        let problem = Diagnostic::warning(format!(
+            "Terraform has it under the provider {theirs}, which the stack does not declare"
+        ));
+        Some(candidate.node.locate(problem.with_detail(format!(
+            "It is looked for through {ours}. Check that this is the same platform, since the \
+             same id may name another object elsewhere."
+        ))))
+    });
+    doubts.collect()
+}
+
 fn not_found(id: &str, forms: &[&str]) -> Error {
     let error = Error::new(format!("there is nothing to import under the id {id:?}"));
     let forms = forms.iter().map(|form| format!("`{form}`")).collect::<Vec<_>>();
@@ -196,12 +227,17 @@ fn check_alias(candidate: &Candidate<'_>, declared: &Link, links: &Links) -> Res
     }
 }
 
-/// Makes secret what Terraform has marked as sensitive, and each copy of it.
-fn hidden(spec: &BlockSpec, mut object: Data, sensitive: &[String]) -> Data {
-    let marked = sensitive.iter().filter_map(|name| object.field(spec.field(name)?.0).json());
-    let marked: Vec<_> = marked.cloned().collect();
+/// Makes secret what Terraform has marked as sensitive, and each copy of it. A field may have
+/// another name or place there, so it is also recognised by its text.
+fn hidden(spec: &BlockSpec, mut object: Data, theirs: &ForeignObject<'_>) -> Data {
+    let named = theirs.sensitive.iter().filter_map(|name| object.field(spec.field(name)?.0).json());
+    let named: Vec<Json> = named.cloned().collect();
+    let texts = |json: &Json| Data::Secret(json.clone()).secrets();
+    let marked: HashSet<String> = theirs.marked.iter().flat_map(|json| texts(json)).collect();
+    let is_marked =
+        |json: &Json| named.contains(json) || texts(json).iter().any(|text| marked.contains(text));
     object.zip_leaves(spec, &Data::Unset, &mut |field, leaf, _| {
-        if field.takes_secrets() && leaf.json().is_some_and(|json| marked.contains(json)) {
+        if field.takes_secrets() && leaf.json().is_some_and(is_marked) {
             leaf.hide();
         }
     });

@@ -73,7 +73,8 @@ impl Scope {
     /// first of them has failed, no other begins.
     ///
     /// The limit is shared by all that is declared through the scope. A replacement holds its place
-    /// from the delete until the new object is there. Other changes are not held up.
+    /// from the delete until the new object is there. Other changes are not held up, nor is what
+    /// exists only in state, such as a `RandomId`.
     #[track_caller]
     #[must_use]
     pub fn rolling(&self, at_once: usize) -> Scope {

@@ -105,7 +105,7 @@ impl Scope {
     /// its findings refuses the plan, and a warning is shown with it.
     ///
     /// It sees the whole plan, whichever scope declares it. Declare it first, as you would a
-    /// provider: a destroy goes on even where the stack function ends early.
+    /// provider: a destroy and a targeted plan go on even where the stack function ends early.
     ///
     /// ```
     /// use iac_core::prelude::*;

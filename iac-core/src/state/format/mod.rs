@@ -45,6 +45,8 @@ struct Entry<I> {
     #[serde(rename = "type")]
     type_name: String,
     name: String,
+    /// OpenTofu puts it in each instance instead, where the provider has a `for_each`.
+    #[serde(default)]
     provider: String,
     instances: I,
 }
@@ -148,11 +150,17 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
     let Some(own) = entry.provider.strip_prefix(OWN_PROVIDERS) else {
         let whole = whole.as_str().parse().unwrap_or(whole);
         let instances: Vec<Json> = parse_part(file, entry.instances)?;
+        let provider = match (entry.provider.as_str(), instances.first()) {
+            ("", Some(first)) => first["provider"].as_str().map(str::to_owned),
+            _ => Some(entry.provider),
+        };
+        let provider =
+            provider.context(format_args!("it is damaged: {whole} has no `provider`"))?;
         let instances = instances.iter().map(|instance| {
             let key = key_of(&instance["index_key"]).context(&whole)?;
             Ok((whole.with_key(key), instance["attributes"].clone()))
         });
-        let (instances, provider) = (instances.collect::<Result<_>>()?, entry.provider);
+        let instances = instances.collect::<Result<_>>()?;
         state.foreign.push(Foreign { text: text.to_owned(), provider, instances });
         return Ok(());
     };

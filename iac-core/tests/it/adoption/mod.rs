@@ -1,14 +1,16 @@
 //! Adopting Terraform's entries.
 
+mod leftovers;
 mod random;
 
-use iac_core::PlanOptions;
 use iac_core::prelude::*;
 use iac_core::store::{MemoryStore, Stored};
+use iac_core::{Encryption, PlanOptions};
 use serde_json::{Value as Json, json};
 
 use crate::harness::*;
 use crate::platform::{Cloud, Fault, Network};
+use crate::recovery::Failing;
 
 const PROVIDER: &str = r#"provider["registry.terraform.io/acme/cloud"]"#;
 
@@ -214,4 +216,95 @@ async fn doubtful_adoptions_are_refused() {
         site.plan_error(aliased).await,
         &["under the provider cloud.dr", "another platform"],
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_terraform_marks_as_sensitive_stays_secret_under_any_name() {
+    let site = terraformed(|state| {
+        let a = &mut web_instances(state)[0];
+        a["attributes"]["notes"] = json!([{ "text": "the-root-key", "author": "ops" }]);
+        a["sensitive_attributes"] = json!([[
+            { "type": "get_attr", "value": "notes" },
+            { "type": "index", "value": { "type": "number", "value": 0 } },
+            { "type": "get_attr", "value": "text" },
+        ]]);
+    })
+    .await;
+    site.cloud.edit("a", |a| a.description = Some("the-root-key".into()));
+    site.cloud.edit("b", |b| b.description = Some("no secret".into()));
+    let described = |s: &Scope| {
+        s.for_each("web", ["a", "b"], |name, _| server(name).description("new"));
+        Ok(())
+    };
+    let plan = site.plan(described).await.to_string();
+    assert!(!plan.contains("root-key") && plan.contains("no secret"), "{plan}");
+    site.apply(both()).await;
+    site.apply(both()).await;
+    assert!(!site.stored().await.contains("root-key"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn opentofus_provider_for_each_is_read_and_an_unknown_alias_is_pointed_out() {
+    let site = terraformed(|state| {
+        state["resources"][1].as_object_mut().unwrap().remove("provider");
+        for (instance, key) in web_instances(state).iter_mut().zip(["eu", "us"]) {
+            instance["provider"] = json!(format!("{PROVIDER}.site[\"{key}\"]"));
+        }
+    })
+    .await;
+    let (plan, applied) = site.run_with(PlanOptions::new(), both()).await;
+    assert_has(warnings(&plan), &["cloud.site[\"eu\"]", "cloud.site[\"us\"]", "does not declare"]);
+    assert_eq!((applied.summary().adopt, site.cloud.changes().len()), (3, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_state_that_opentofu_encrypted_is_not_called_damaged() {
+    let site = terraformed(|state| {
+        *state = json!({
+            "serial": 1, "lineage": "theirs", "meta": {},
+            "encrypted_data": "088cGRtZ", "encryption_version": "v0",
+        });
+    })
+    .await;
+    let error = site.plan_error(both()).await;
+    assert_has(&error, &["OpenTofu has encrypted it", "unencrypted"]);
+    assert!(!error.contains("damaged"), "{error}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn terraforms_sensitive_outputs_outlive_encryption() {
+    let site = terraformed(|state| {
+        state["outputs"] = json!({ "key": { "value": "k", "type": "string", "sensitive": true } });
+    })
+    .await;
+    let key = Encryption::key([7; 32]);
+    let encrypted = site.engine(both()).encryption(key.clone());
+    encrypted.rekey(None).await.unwrap();
+    assert_eq!(site.converge(&encrypted).await.summary().adopt, 3);
+    site.engine(nothing).rekey(Some(&key)).await.unwrap();
+    assert_eq!(site.state().await.output("key").unwrap().value::<String>().unwrap(), "k");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_that_fails_mid_adoption_leaves_each_object_with_one_owner() {
+    let grown = || members(&["a", "new"]);
+    for can_append in [true, false] {
+        for writes in 0.. {
+            let (site, folder) = (terraformed(|_| {}).await, tempfile::tempdir().unwrap());
+            let before = site.stored().await;
+            let engine = site.engine(grown()).store(Failing::new(&site, writes, can_append));
+            let outcome = site.run(&engine.recovery_file(folder.path().join("errored"))).await;
+            let files = std::fs::read_dir(folder.path()).unwrap();
+            let mut texts = files.map(|it| std::fs::read_to_string(it.unwrap().path()).unwrap());
+            assert!(texts.any(|text| text == before), "a store without copies gets a local one");
+
+            let adopted = site.apply(grown()).await.summary().adopt;
+            assert_eq!(adopted, if writes == 0 { 2 } else { 0 });
+            assert_eq!(site.cloud.server_names(), ["a", "b", "new"]);
+            assert_eq!(site.apply(members(&["a", "b", "new"])).await.summary().adopt, 1);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use iac_core::Engine;
 use iac_core::prelude::*;
-use iac_core::store::LocalStore;
+use iac_core::store::{LocalStore, MemoryStore, Stored};
 use serde_json::{Value as Json, json};
 
 use crate::harness::assert_has;
@@ -142,4 +142,37 @@ async fn opentofu_takes_everything_back() {
     tofu(folder, "apply back");
     tofu(folder, "plan -detailed-exitcode");
     assert_eq!(tofu(folder, "output -json"), outputs);
+}
+
+/// The JSON pointer of every value inside `json`.
+fn pointers(json: &Json, at: &str) -> Vec<String> {
+    let inner: Vec<(String, &Json)> = match json {
+        Json::Array(items) => items.iter().enumerate().map(|(i, v)| (i.to_string(), v)).collect(),
+        Json::Object(entries) => entries.iter().map(|(key, v)| (key.clone(), v)).collect(),
+        _ => Vec::new(),
+    };
+    let below = inner.into_iter().flat_map(|(key, v)| pointers(v, &format!("{at}/{key}")));
+    below.chain([at.to_owned()]).collect()
+}
+
+#[tokio::test]
+async fn no_misshapen_entry_causes_a_panic_or_shows_its_secret() {
+    let mut state: Json = serde_json::from_str(STATE).unwrap();
+    state["resources"].as_array_mut().unwrap().retain(|entry| entry["name"] == "db");
+    let stack = |s: &Scope, _: &()| {
+        s.store_secrets_in_clear();
+        s.resource("db", RandomPassword::builder().length(20));
+        Ok(())
+    };
+    for pointer in pointers(&state, "") {
+        let own = state.pointer(&pointer).unwrap();
+        for odd in [json!(null), json!(-1), json!(""), json!([own]), json!({ "value": own })] {
+            let mut state = state.clone();
+            *state.pointer_mut(&pointer).unwrap() = odd;
+            let store = MemoryStore::from(Stored::new(state.to_string().into(), Vec::new()));
+            let plan = Engine::new(stack, ()).store(store).plan().await;
+            let text = plan.map_or_else(|error| error.to_string(), |plan| plan.to_string());
+            assert!(!text.contains("panicked") && !text.contains("ugNrZ"), "{pointer}: {text}");
+        }
+    }
 }
