@@ -98,6 +98,7 @@ impl From<Config> for Vra {
 #[async_trait]
 impl Provider for Vra {
     const NAME: &'static str = "vra";
+    const TERRAFORM_SOURCE: Option<&'static str> = Some("vmware/vra");
     type Connection = Connection;
 
     async fn connect(&self) -> Result<Connection> {

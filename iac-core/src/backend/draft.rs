@@ -6,7 +6,7 @@ use crate::data::{BlockSpec, Data, FieldSet};
 use crate::diff::{self, Baseline, Diff, Trust};
 use crate::secret::without_secrets;
 use crate::state::Vault;
-use crate::{Diagnostic, Effect, Error, FieldPath};
+use crate::{Diagnostic, Effect, Error, FieldPath, Result};
 
 /// The object that a declaration is compared with.
 #[derive(Clone)]
@@ -83,9 +83,10 @@ impl Draft {
 
     /// Has the backend review the draft, with the platform's facts if there is a link to it.
     pub(crate) async fn reviewed(mut self, kind: &dyn ResourceKind, link: Option<&Link>) -> Self {
+        let aligned = self.align(kind, link).await;
         let mut secrets = self.config.secrets();
         secrets.extend(self.prior.iter().flat_map(|prior| prior.object.secrets()));
-        let outcome = match (kind.review(&mut self), link) {
+        let outcome = match (aligned.and_then(|()| kind.review(&mut self)), link) {
             (Ok(()), Some(link)) => kind.check(&mut self, link).await,
             (outcome, _) => outcome,
         };
@@ -95,6 +96,19 @@ impl Draft {
         }
         self.notes.iter_mut().for_each(|(_, note)| *note = without_secrets(note, &secrets));
         self
+    }
+
+    /// Lets the backend restate an object that is being taken over.
+    async fn align(&mut self, kind: &dyn ResourceKind, link: Option<&Link>) -> Result<()> {
+        if let Some((prior, link)) = self.prior.as_mut().zip(link)
+            && let Some(trust) = &mut prior.trust
+            && let Some(mut aligned) = kind.align(link, &trust.found, &self.config).await?
+        {
+            aligned.hide_like(self.spec, &trust.found);
+            trust.found = aligned;
+            prior.recognise(self.spec, &self.config);
+        }
+        Ok(())
     }
 
     pub(crate) fn diff(&self) -> Diff {

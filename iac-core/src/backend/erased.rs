@@ -81,6 +81,7 @@ pub(crate) struct TypeInfo {
     pub import_forms: &'static [&'static str],
     pub terraform_source: Option<&'static str>,
     pub terraform_imports: bool,
+    pub terraform_ignores: &'static [&'static str],
     pub terraform_aliases: &'static [&'static str],
 }
 
@@ -110,6 +111,7 @@ pub(crate) trait ResourceKind: Send + Sync {
         entry: TerraformEntry<'_>,
         reading: &Reading,
     ) -> Result<Option<Data>>;
+    async fn align(&self, link: &Link, object: &Data, declared: &Data) -> Result<Option<Data>>;
     async fn import_id(&self, link: &Link, object: &Data) -> Result<Option<String>>;
     async fn discover(&self, link: &Link) -> Result<Vec<Found>>;
     fn hosts(&self, object: &Data) -> Result<Vec<Host>>;
@@ -172,6 +174,7 @@ impl<R: Resource> ResourceKind for Kind<R> {
                 import_forms: R::IMPORT_FORMS,
                 terraform_source: R::TERRAFORM_SOURCE,
                 terraform_imports: R::TERRAFORM_IMPORTS,
+                terraform_ignores: R::TERRAFORM_IGNORES,
                 terraform_aliases: R::TERRAFORM_ALIASES,
             }
         }
@@ -267,6 +270,12 @@ impl<R: Resource> ResourceKind for Kind<R> {
             .as_ref()
             .map(R::encode)
             .transpose()
+    }
+
+    async fn align(&self, link: &Link, object: &Data, declared: &Data) -> Result<Option<Data>> {
+        let (object, planned) = (R::decode(object)?, R::view(declared));
+        let aligned = object.align(&planned, link.typed::<R::Provider>()?).await?;
+        aligned.as_ref().map(R::encode).transpose()
     }
 
     async fn import_id(&self, link: &Link, object: &Data) -> Result<Option<String>> {

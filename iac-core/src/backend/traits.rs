@@ -99,6 +99,10 @@ pub trait Resource: Schema {
     /// Whether that provider can import the type. If not, there is no `import` block for it.
     const TERRAFORM_IMPORTS: bool = true;
 
+    /// Arguments that its import can leave unlike the configuration, and that force a replacement.
+    /// A comment on the `import` block names them.
+    const TERRAFORM_IGNORES: &'static [&'static str] = &[];
+
     /// Other names under which that provider stores the same kind of object.
     const TERRAFORM_ALIASES: &'static [&'static str] = &[];
 
@@ -238,6 +242,19 @@ pub trait Resource: Schema {
         reading: &Reading,
     ) -> Result<Option<Self>> {
         Self::import(&entry.text("id")?, api, reading).await
+    }
+
+    /// Restates an object that is being imported or adopted in the terms of its declaration, before
+    /// the two are compared. It changes nothing, and `None` leaves the object as it was found.
+    ///
+    /// It is for types whose `read` follows only what is declared, or that can be declared in
+    /// several ways.
+    async fn align(
+        &self,
+        _planned: &Self::Planned,
+        _api: &Connection<Self::Provider>,
+    ) -> Result<Option<Self>> {
+        Ok(None)
     }
 
     /// The id by which [`import`](Self::import) finds this object. Where Terraform's provider can

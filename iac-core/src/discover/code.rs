@@ -208,6 +208,12 @@ impl<'a> Function<'a> {
         if let Some((index, source)) = source.filter(|(index, _)| self.write(*index)) {
             return Some(format!("{}.{}()", self.variable(index), source.setter.name));
         }
+        if let Some(sources) = self.links.sources(field, value)
+            && sources.iter().all(|(index, _)| self.write(*index))
+        {
+            let ids = sources.iter().map(|(index, _)| format!("{}.id()", self.variable(*index)));
+            return Some(format!("[{}]", ids.collect::<Vec<_>>().join(", ")));
+        }
         let (text, needed) = literal::of(&field.setter, value);
         Some(match needed {
             Some(item) => text.replacen(item, &self.uses.name("iac_core", item), 1),

@@ -50,10 +50,31 @@ impl<'a> Links<'a> {
         });
         fitting.next().filter(|_| fitting.next().is_none()).copied()
     }
+
+    /// The objects that a list of ids names, if all of them were found and are of one type.
+    pub(super) fn sources(&self, field: &FieldSpec, value: &Json) -> Option<Vec<Source>> {
+        let ids = value.as_array().filter(|ids| !ids.is_empty() && field.name.ends_with("_ids"))?;
+        let types = self.objects.iter().flat_map(|object| object.spec.fields);
+        let mut types = types.filter(|id| id.name == "id" && !is_commonplace(&id.setter));
+        types.find_map(|id_field| {
+            let only = |id: &Json| match self
+                .sources
+                .get(&((id_field.setter.type_id)(), id.to_string()))?[..]
+            {
+                [only] => Some(only),
+                _ => None,
+            };
+            ids.iter().map(only).collect()
+        })
+    }
 }
 
 fn names_its_object(object: &Object, field: &FieldSpec) -> bool {
     let identity = object.spec.fields.iter().filter(|field| field.has(flags::IDENTITY));
+    // A firewall is identified by its gateway's id, and is not that gateway.
+    let is_own = |kind: &str| snake_case(object.spec.name).ends_with(kind);
     matches!(field.name, "id" | "name" | "volume_id")
-        || (field.has(flags::IDENTITY) && identity.count() == 1)
+        || (field.has(flags::IDENTITY)
+            && identity.count() == 1
+            && field.name.strip_suffix("_id").is_none_or(is_own))
 }

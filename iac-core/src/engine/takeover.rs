@@ -73,7 +73,12 @@ async fn way_back(change: &Change) -> Result<WayBack> {
         });
         lost.extend(fields.map(|(_, field)| field.name));
     }
-    Ok(WayBack::Import { id, lost, tainted: existing.notes.tainted })
+    Ok(WayBack::Import {
+        id,
+        lost,
+        doubtful: info.terraform_ignores,
+        tainted: existing.notes.tainted,
+    })
 }
 
 impl Locked<'_> {

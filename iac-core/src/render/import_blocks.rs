@@ -9,6 +9,8 @@ pub(crate) enum WayBack {
         id: String,
         /// Arguments that force a replacement, and that the import does not restore.
         lost: Vec<&'static str>,
+        /// The same, for arguments where it depends on the configuration.
+        doubtful: &'static [&'static str],
         tainted: bool,
     },
     NoImport {
@@ -20,16 +22,18 @@ pub(crate) enum WayBack {
 
 pub(crate) fn block(object: &ObjectId, way: &WayBack) -> String {
     match way {
-        WayBack::Import { id, lost, tainted } => {
+        WayBack::Import { id, lost, doubtful, tainted } => {
             let mut text = String::new();
             if *tainted {
                 text += "# This object is tainted, which an import does not carry over.\n";
             }
-            if !lost.is_empty() {
-                let lost = lost.join(", ");
-                text += &format!(
-                    "# Terraform replaces this unless it has: ignore_changes = [{lost}]\n"
-                );
+            for (verb, names) in [("replaces", lost.as_slice()), ("may replace", doubtful)] {
+                if !names.is_empty() {
+                    let names = names.join(", ");
+                    text += &format!(
+                        "# Terraform {verb} this unless it has: ignore_changes = [{names}]\n"
+                    );
+                }
             }
             text + &format!("import {{\n  to = {object}\n  id = {}\n}}\n", quoted(id))
         }

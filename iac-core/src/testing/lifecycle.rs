@@ -33,6 +33,7 @@ pub struct Lifecycle<C, R> {
     steps: Vec<(Step, Declare)>,
     imports: bool,
     discovers: bool,
+    deletes: bool,
     resource: PhantomData<fn(R)>,
 }
 
@@ -53,7 +54,7 @@ impl<C: 'static, R: Resource> Lifecycle<C, R> {
         let setup: Arc<dyn Fn(&Scope) -> C + Send + Sync> = Arc::new(setup);
         let first = declaring(setup.clone(), create);
         let (steps, resource) = (Vec::new(), PhantomData);
-        Self { setup, first, steps, imports: true, discovers: true, resource }
+        Self { setup, first, steps, imports: true, discovers: true, deletes: true, resource }
     }
 
     /// Adds a form that is reached in place. To make drift, it is also undone, so it has to change
@@ -92,6 +93,12 @@ impl<C: 'static, R: Resource> Lifecycle<C, R> {
         Self { discovers: false, ..self }
     }
 
+    /// For a type whose objects outlive their resource, such as a published version. The suite
+    /// then ends after the last update.
+    pub fn without_deletion(self) -> Self {
+        Self { deletes: false, ..self }
+    }
+
     /// Runs every step, and then destroys what it made. It blocks, and needs no runtime.
     ///
     /// # Errors
@@ -111,6 +118,7 @@ impl<C: 'static, R: Resource> Lifecycle<C, R> {
             bystanders: None,
             imports: self.imports,
             discovers: self.discovers,
+            deletes: self.deletes,
         };
         let outcome = life.live(&self.first, &self.steps);
         let destroyed = life.trial.destroy(&life.without).context("destroying");
@@ -158,6 +166,7 @@ struct Life {
     bystanders: Option<BTreeSet<String>>,
     imports: bool,
     discovers: bool,
+    deletes: bool,
 }
 
 impl Life {
@@ -179,6 +188,9 @@ impl Life {
             current = next;
         }
 
+        if !self.deletes {
+            return Ok(());
+        }
         self.trial.copy()?.apply(&self.without).context("deleting from another state")?;
         self.repair(current).context("after a deletion behind the engine's back")?;
         self.delete(current).context("deleting")?;

@@ -21,7 +21,7 @@ const CERTIFICATE_ADVICE: &str = "Name the certificate of the server's CA with `
     VCD_CA_FILE. Or turn verification off with `allow_unverified_ssl(true)` or \
     VCD_ALLOW_UNVERIFIED_SSL=true.";
 
-const VARIABLES: [&str; 16] = [
+const VARIABLES: [&str; 17] = [
     "VCD_URL",
     "VCD_ORG",
     "VCD_SYS_ORG",
@@ -38,6 +38,7 @@ const VARIABLES: [&str; 16] = [
     "VCD_MAX_RETRY_TIMEOUT",
     "VCD_API_LOGGING",
     "VCD_API_LOGGING_FILE",
+    "VCD_IMPORT_SEPARATOR",
 ];
 
 /// The settings of a [`Client`](super::Client).
@@ -61,6 +62,7 @@ pub struct Config {
     logging: Option<bool>,
     logging_file: Option<PathBuf>,
     log: Option<RequestLog>,
+    import_separator: Option<String>,
     environment: Environment,
 }
 
@@ -84,6 +86,7 @@ impl Config {
     /// | `VCD_CA_FILE` | the path of a private CA's certificate; our own addition |
     /// | `VCD_MAX_RETRY_TIMEOUT` | seconds to wait for a busy entity |
     /// | `VCD_API_LOGGING`, `VCD_API_LOGGING_FILE` | the request log |
+    /// | `VCD_IMPORT_SEPARATOR` | what joins the names in an import id |
     ///
     /// An empty variable counts as unset. Whatever is set in code wins.
     pub fn from_env() -> Self {
@@ -98,6 +101,11 @@ impl Config {
     /// The server's address, such as `https://vcd.example.com/api`.
     pub fn url(self, url: impl Into<String>) -> Self {
         Self { url: Some(Secret::new(url.into())), ..self }
+    }
+
+    /// What joins the names in an import id. The default is a dot.
+    pub fn import_separator(self, separator: impl Into<String>) -> Self {
+        Self { import_separator: Some(separator.into()).filter(|it| !it.is_empty()), ..self }
     }
 
     /// The organization to log in to.
@@ -209,6 +217,11 @@ impl Config {
 
     pub(crate) fn vdc_name(&self) -> Option<String> {
         self.vdc.clone().or_else(|| self.environment.text("VCD_VDC"))
+    }
+
+    pub(crate) fn separator(&self) -> String {
+        let chosen = self.import_separator.clone();
+        chosen.or_else(|| self.environment.text("VCD_IMPORT_SEPARATOR")).unwrap_or(".".to_owned())
     }
 
     pub(super) fn credentials(&self) -> Result<Credentials> {

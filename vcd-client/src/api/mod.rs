@@ -31,6 +31,7 @@
 mod addresses;
 mod auth;
 mod catalog;
+mod census;
 mod client;
 mod config;
 mod disk;
@@ -53,6 +54,7 @@ mod xml;
 
 pub use addresses::{Addresses, IpRange};
 pub use catalog::{Template, TemplateVm};
+pub(crate) use census::Record;
 pub use client::Client;
 pub use config::Config;
 pub use disk::{DiskBus, IndependentDisk};

@@ -11,10 +11,10 @@ use super::listing::PAGE_SIZE;
 use super::xml::Element;
 use super::{Client, EdgeGateway, EdgeGatewayId, Error, IpRange, NetworkId, Result, Task};
 
-const NETWORKS: &str = "1.0.0/orgVdcNetworks";
+pub(super) const NETWORKS: &str = "1.0.0/orgVdcNetworks";
 
 /// This list alone refuses larger pages.
-const NETWORKS_A_PAGE: usize = 32;
+pub(super) const NETWORKS_A_PAGE: usize = 32;
 
 /// A network of the organization.
 #[derive(Clone, Debug, PartialEq, Eq)]

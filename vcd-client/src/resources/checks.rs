@@ -57,18 +57,29 @@ pub(super) fn text<R>(
     }
 }
 
+/// Whether the object has `field` as declared. What the server took from others needs no check.
+pub(super) fn is_unchanged<R>(review: &Review<'_, R>, field: impl Into<FieldPath>) -> bool {
+    let field = field.into();
+    let overlaps = |path: &FieldPath| path.is_within(&field) || field.is_within(path);
+    review.prior().is_some() && !review.changes().iter().any(|change| overlaps(change.path()))
+}
+
 pub(super) fn name<R>(
     review: &mut Review<'_, R>,
     field: impl Into<FieldPath>,
     name: &Planned<String>,
 ) {
     let Some(name) = name.known() else { return };
-    if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
-        review.error(field, format!("{name:?} is not 1 to {LONGEST_NAME} characters long"));
+    let field = field.into();
+    let problem = if !(1..=LONGEST_NAME).contains(&name.chars().count()) {
+        format!("{name:?} is not 1 to {LONGEST_NAME} characters long")
     } else if name.trim() != name || name.contains(char::is_control) {
-        review.error(field, format!("{name:?} has a control character, or a space at an end"));
+        format!("{name:?} has a control character, or a space at an end")
     } else {
-        text(review, field, Some(name));
+        return text(review, field, Some(name));
+    };
+    if !is_unchanged(review, &field) {
+        review.error(field, problem);
     }
 }
 

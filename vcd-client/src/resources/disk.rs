@@ -1,13 +1,14 @@
 //! `vcd_independent_disk`.
 
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
 use iac_core::{Context, Error, MiB, Result};
 
 use super::checks::{self, listed, newly, require, stored};
 use super::creation::{self, Stamped};
-use super::tenant::unless_gone;
+use super::tenant::{Kind, unless_gone};
 use super::{CloudDirector, Tenant, disk_attachment};
 use crate::api::{self, DiskBus, DiskId, Status, Task};
 
@@ -39,6 +40,8 @@ pub struct IndependentDisk {
 #[async_trait]
 impl Resource for IndependentDisk {
     const TYPE_NAME: &'static str = "vcd_independent_disk";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.UUID", "ORG.VDC.DISK", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["org", "vdc"];
     type Provider = CloudDirector;
 
     fn review(planned: &IndependentDiskPlan, review: &mut Review<'_, Self>) {
@@ -85,12 +88,7 @@ impl Resource for IndependentDisk {
     }
 
     async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let id = stored(&self.id)?;
-        let is_listed =
-            async { Ok(tenant.client().disks().await?.iter().any(|disk| disk.id == *id)) };
-        Ok(unless_gone(tenant.client().disk(id).await, is_listed)
-            .await?
-            .map(|disk| Self::of(id, disk)))
+        Self::load(stored(&self.id)?, tenant).await
     }
 
     async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
@@ -127,9 +125,38 @@ impl Resource for IndependentDisk {
     async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
         creation::recover(self, tenant, intent).await
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::Disk, id).await? else { return Ok(None) };
+        Self::load(&place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(&tenant.adopted(Kind::Disk, entry, "id").await?, tenant).await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::Disk, stored(&self.id)?, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        tenant.discover(Kind::Disk).await
+    }
 }
 
 impl IndependentDisk {
+    async fn load(id: &DiskId, tenant: &Tenant) -> Result<Option<Self>> {
+        let is_listed =
+            async { Ok(tenant.client().disks().await?.iter().any(|disk| disk.id == *id)) };
+        Ok(unless_gone(tenant.client().disk(id).await, is_listed)
+            .await?
+            .map(|disk| Self::of(id, disk)))
+    }
+
     fn of(id: &DiskId, disk: api::IndependentDisk) -> Self {
         Self {
             description: creation::description(&disk.description),

@@ -1,12 +1,13 @@
 //! `vcd_independent_disk_attachment`.
 
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
 };
 use iac_core::{Context, Result};
 use tokio::sync::OwnedMutexGuard;
 
 use super::creation::{Checkpoint, awaited};
+use super::tenant::Kind;
 use super::{CloudDirector, Tenant};
 use crate::api::{self, DiskId, Slot, VmId};
 
@@ -31,6 +32,10 @@ pub struct DiskAttachment {
 #[async_trait]
 impl Resource for DiskAttachment {
     const TYPE_NAME: &'static str = "vcd_independent_disk_attachment";
+    const IMPORT_FORMS: &'static [&'static str] =
+        &["ORG.VDC.DISK_UUID", "ORG.VDC.DISK", "DISK_UUID"];
+    // Terraform's provider has a `disk` block in the VM instead.
+    const TERRAFORM_SOURCE: Option<&'static str> = None;
     type Provider = CloudDirector;
 
     fn review(planned: &DiskAttachmentPlan, review: &mut Review<'_, Self>) {
@@ -89,6 +94,31 @@ impl Resource for DiskAttachment {
             return Ok(Recovery::Running(awaited(&task.operation)));
         }
         Ok(self.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
+    }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::Disk, id).await? else { return Ok(None) };
+        let disk_id = place.id()?;
+        let mut vms = tenant.client().attached_vms(&disk_id).await?;
+        if vms.len() > 1 {
+            return Err("the disk is shared by several VMs, and an attachment has only one".into());
+        }
+        let Some(vm) = vms.pop() else { return Ok(None) };
+        Self { disk_id, vm_id: vm.id, bus_number: None, unit_number: None }.observe(tenant).await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::Disk, &self.disk_id, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        let mut attached = Vec::new();
+        for (found, place) in tenant.survey(Kind::Disk).await? {
+            if !tenant.client().attached_vms(&place.id()?).await?.is_empty() {
+                attached.push(found);
+            }
+        }
+        Ok(attached)
     }
 }
 

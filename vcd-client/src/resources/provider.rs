@@ -59,6 +59,7 @@ impl From<Config> for CloudDirector {
 #[async_trait]
 impl Provider for CloudDirector {
     const NAME: &'static str = "vcd";
+    const TERRAFORM_SOURCE: Option<&'static str> = Some("vmware/vcd");
     type Connection = Tenant;
 
     async fn connect(&self) -> Result<Tenant> {

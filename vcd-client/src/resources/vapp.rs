@@ -1,12 +1,14 @@
 //! `vcd_vapp`.
 
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
 use iac_core::{Context, Effect, Error, FieldPath, Planned, Result};
 
 use super::checks::{self, listed, newly, require, stored};
 use super::creation::{self, Stamped};
+use super::tenant::Kind;
 use super::{CloudDirector, Tenant};
 use crate::api::{self, Recompose, Status, Stop, Task, VappId};
 
@@ -87,6 +89,8 @@ fn not_empty<'a>(names: impl IntoIterator<Item = &'a str>) -> Error {
 #[async_trait]
 impl Resource for Vapp {
     const TYPE_NAME: &'static str = "vcd_vapp";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.VAPP", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["org", "vdc"];
     type Provider = CloudDirector;
 
     fn review(planned: &VappPlan, review: &mut Review<'_, Self>) {
@@ -134,7 +138,7 @@ impl Resource for Vapp {
     async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
         let id = stored(&self.id)?;
         tenant.roster().stored_vapps.insert(id.clone());
-        Ok(tenant.vapp(id).await?.map(|vapp| Self::of(&vapp)))
+        Self::load(id, tenant).await
     }
 
     async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
@@ -171,9 +175,34 @@ impl Resource for Vapp {
     async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
         creation::recover(self, tenant, intent).await
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::Vapp, id).await? else { return Ok(None) };
+        Self::load(&place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(&tenant.adopted(Kind::Vapp, entry, "id").await?, tenant).await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::Vapp, stored(&self.id)?, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        tenant.discover(Kind::Vapp).await
+    }
 }
 
 impl Vapp {
+    async fn load(id: &VappId, tenant: &Tenant) -> Result<Option<Self>> {
+        Ok(tenant.vapp(id).await?.map(|vapp| Self::of(&vapp)))
+    }
+
     fn of(vapp: &api::Vapp) -> Self {
         Self {
             name: vapp.name.clone(),

@@ -2,13 +2,14 @@
 
 use futures_util::FutureExt;
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
 use iac_core::{Context, Effect, Error, Result};
 
 use super::checks::{listed, newly, stored, unknown};
 use super::creation::{Checkpoint, awaited};
-use super::tenant::several;
+use super::tenant::{Kind, several};
 use super::vapp::{self, Home};
 use super::vm::stop;
 use super::{CloudDirector, Tenant};
@@ -38,6 +39,7 @@ pub struct VappOrgNetwork {
 #[async_trait]
 impl Resource for VappOrgNetwork {
     const TYPE_NAME: &'static str = "vcd_vapp_org_network";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.VAPP.NETWORK"];
     type Provider = CloudDirector;
 
     fn review(_: &VappOrgNetworkPlan, review: &mut Review<'_, Self>) {
@@ -225,9 +227,56 @@ impl Resource for VappOrgNetwork {
         }
         Ok(object.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::VappNetwork, id).await? else { return Ok(None) };
+        Self::load(&place.parent()?, &place.name, tenant).await
+    }
+
+    // The entry's id is that of the vApp's own end of the connection, which nothing here uses.
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        tenant.require_vdc(entry)?;
+        match tenant.find_vapp(&entry.text("vapp_name")?).await? {
+            Some(vapp) => Self::load(&vapp, &entry.text("org_network_name")?, tenant).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        let vapp = stored(&self.vapp_id)?.to_string();
+        tenant.import_id(Kind::VappNetwork, stored(&self.org_network_id)?, Some(vapp)).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        tenant.discover(Kind::VappNetwork).await
+    }
 }
 
 impl VappOrgNetwork {
+    async fn load(vapp: &VappId, name: &str, tenant: &Tenant) -> Result<Option<Self>> {
+        let Some(vapp) = tenant.vapp(vapp).await? else { return Ok(None) };
+        let Some(network) = vapp.networks.iter().find(|network| network.name == name) else {
+            return Ok(None);
+        };
+        let parent = network.bridged_to.as_ref().context(
+            "the network is fenced or the vApp's own, and only a direct connection can be managed",
+        )?;
+        // The vApp keeps the name that the network had when it was attached.
+        let vdc = tenant.vdc().await?;
+        let current = vdc.networks.iter().find(|network| network.id == parent.id);
+        Ok(Some(Self {
+            vapp_name: vapp.name.clone(),
+            org_network_name: current.map_or(name, |network| &network.name).to_owned(),
+            name: name.to_owned(),
+            vapp_id: Some(vapp.id.clone()),
+            org_network_id: Some(parent.id.clone()),
+        }))
+    }
+
     fn within<'a>(&self, vapp: &'a api::Vapp) -> Option<&'a VappNetwork> {
         let id = self.org_network_id.as_ref()?;
         vapp.networks.iter().find(|found| found.bridged_to.as_ref().is_some_and(|to| to.id == *id))

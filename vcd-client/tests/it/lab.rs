@@ -59,7 +59,7 @@ pub struct Lab {
     pub sim: Simulator,
     pub provider: CloudDirector,
     pub parallelism: usize,
-    store: MemoryStore,
+    pub store: MemoryStore,
     progress: Arc<Mutex<Vec<String>>>,
 }
 
@@ -80,7 +80,19 @@ impl Lab {
     }
 
     pub fn urn(&self, name: &str) -> String {
-        self.sim.urn_of(name).unwrap()
+        self.find_urn(name).unwrap()
+    }
+
+    /// The id of whatever has this name.
+    pub fn find_urn(&self, name: &str) -> Option<String> {
+        let sim = &self.sim;
+        (sim.urn_of(name))
+            .or_else(|| sim.vm(name).map(|it| it.id))
+            .or_else(|| sim.vapp(name).map(|it| it.id))
+            .or_else(|| sim.network(name).map(|it| it.id))
+            .or_else(|| sim.disk(name).map(|it| it.id))
+            .or_else(|| sim.edge_gateway(name).map(|it| it.id))
+            .or_else(|| sim.ip_sets().into_iter().find(|it| it.name == name).map(|it| it.id))
     }
 
     /// A VM `web` in the vApp `demo`, with nothing but what is required.

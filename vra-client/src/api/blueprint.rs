@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::call::Call;
 use super::page::Paging;
-use super::{BlueprintId, Client, ProjectId, Result};
+use super::{BlueprintId, Client, ContentSourceId, ProjectId, Result};
 
 /// The default order, by last change, shifts while the pages are read.
 pub(super) const STABLE_ORDER: &str = "createdAt asc";
@@ -26,6 +26,8 @@ pub struct Blueprint {
     /// The name of its project.
     #[serde(default)]
     pub project_name: String,
+    /// The Git source that it is synced from.
+    pub content_source_id: Option<ContentSourceId>,
     /// vRA saves a draft that is not valid without an error, and says so here.
     #[serde(flatten)]
     pub validation: Validation,

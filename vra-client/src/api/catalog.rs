@@ -7,6 +7,7 @@ use super::call::Call;
 use super::page::Paging;
 use super::{BlueprintId, CatalogItemId, CatalogSourceId, Client, ProjectId, Result, Timestamp};
 
+const BLUEPRINTS: &str = "com.vmw.blueprint";
 const SOURCES: [&str; 4] = ["catalog", "api", "admin", "sources"];
 
 /// Something that can be requested from the catalog.
@@ -74,13 +75,16 @@ pub struct CatalogSource {
     /// When the last import ended.
     pub last_import_completed_at: Option<Timestamp>,
     #[serde(default)]
+    type_id: String,
+    #[serde(default)]
     config: Json,
 }
 
 impl CatalogSource {
     /// The project whose blueprints it imports.
     pub fn source_project_id(&self) -> Option<ProjectId> {
-        self.config["sourceProjectId"].as_str().map(ProjectId::new)
+        let project = self.config["sourceProjectId"].as_str();
+        project.filter(|_| [BLUEPRINTS, ""].contains(&&*self.type_id)).map(ProjectId::new)
     }
 
     /// Whether the last import has ended.
@@ -147,6 +151,11 @@ impl Client {
         self.find(items(&[id.as_str(), "versions", version])).await
     }
 
+    /// Every catalog source, of blueprints or of anything else.
+    pub async fn catalog_sources(&self) -> Result<Vec<CatalogSource>> {
+        self.list(Call::get(&SOURCES), Paging::Offset).await
+    }
+
     /// The catalog sources with exactly this name.
     pub async fn catalog_sources_named(&self, name: &str) -> Result<Vec<CatalogSource>> {
         let mut found: Vec<CatalogSource> =
@@ -170,7 +179,7 @@ impl Client {
             "id": id,
             "name": spec.name,
             "description": spec.description,
-            "typeId": "com.vmw.blueprint",
+            "typeId": BLUEPRINTS,
             "config": {"sourceProjectId": spec.source_project_id},
         }));
         self.fetch(if id.is_some() { call.repeatable() } else { call }).await

@@ -128,6 +128,11 @@ impl Client {
         self.list(listing().query("projects", project), Paging::Offset).await
     }
 
+    /// Every deployment that the user can see.
+    pub async fn all_deployments(&self) -> Result<Vec<Deployment>> {
+        self.list(listing(), Paging::Offset).await
+    }
+
     /// The deployments with exactly this name.
     pub async fn deployments_named(&self, name: &str) -> Result<Vec<Deployment>> {
         let mut found: Vec<Deployment> =

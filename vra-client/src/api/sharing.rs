@@ -11,6 +11,7 @@ const POLICIES: [&str; 3] = ["policy", "api", "policies"];
 const ENTITLEMENTS: [&str; 4] = ["catalog", "api", "admin", "entitlements"];
 const SHARING: &str = "com.vmware.policy.catalog.entitlement";
 const SOURCE: &str = "CATALOG_SOURCE_IDENTIFIER";
+const ENTITLED_SOURCE: &str = "CatalogSourceIdentifier";
 const ITEM: &str = "CATALOG_ITEM_IDENTIFIER";
 
 /// A content sharing policy.
@@ -22,6 +23,9 @@ pub struct SharingPolicy {
     pub id: PolicyId,
     /// What can be written. A list may leave out what is shared.
     pub spec: SharingPolicySpec,
+    /// What is shared with some users or roles alone.
+    narrower_grants: Vec<Json>,
+    enforcement_type: Option<String>,
 }
 
 /// What is shared with everyone in a project.
@@ -52,10 +56,12 @@ struct WirePolicy {
     project_id: ProjectId,
     #[serde(default)]
     definition: Json,
+    enforcement_type: Option<String>,
 }
 
 impl From<WirePolicy> for SharingPolicy {
-    fn from(WirePolicy { id, name, description, project_id, definition }: WirePolicy) -> Self {
+    fn from(wire: WirePolicy) -> Self {
+        let WirePolicy { id, name, description, project_id, definition, enforcement_type } = wire;
         let ids = |kind: &'static str| {
             let groups = definition["entitledUsers"].as_array().into_iter().flatten();
             let groups = groups.filter(|group| is_for_everyone(group));
@@ -69,15 +75,26 @@ impl From<WirePolicy> for SharingPolicy {
             catalog_source_ids: ids(SOURCE).map(CatalogSourceId::new).collect(),
             catalog_item_ids: ids(ITEM).map(CatalogItemId::new).collect(),
         };
-        Self { id, spec }
+        let groups = definition["entitledUsers"].as_array().into_iter().flatten();
+        Self { id, spec, narrower_grants: groups.filter_map(narrower).collect(), enforcement_type }
     }
+}
+
+fn is_project(principal: &Json) -> bool {
+    principal["type"].as_str().is_none_or(|it| it.eq_ignore_ascii_case("PROJECT"))
+}
+
+/// `group` for only those of its principals that are not the whole project.
+fn narrower(group: &Json) -> Option<Json> {
+    let mut group = group.clone();
+    let principals = group.get_mut("principals")?.as_array_mut()?;
+    principals.retain(|principal| !is_project(principal));
+    (!principals.is_empty()).then_some(group)
 }
 
 /// What was narrowed to some users or roles is not shared with the project.
 fn is_for_everyone(group: &Json) -> bool {
     let principals = group["principals"].as_array().map_or(&[][..], Vec::as_slice);
-    let is_project =
-        |one: &Json| one["type"].as_str().is_none_or(|it| it.eq_ignore_ascii_case("PROJECT"));
     principals.is_empty() || principals.iter().any(is_project)
 }
 
@@ -91,6 +108,14 @@ pub struct Entitlement {
 }
 
 impl Entitlement {
+    /// The catalog source that it shares, and that source's name, unless it shares one item.
+    pub fn source(&self) -> Option<(CatalogSourceId, &str)> {
+        let id = self.definition["id"]
+            .as_str()
+            .filter(|_| self.definition["type"] == ENTITLED_SOURCE)?;
+        Some((CatalogSourceId::new(id), self.definition["name"].as_str().unwrap_or_default()))
+    }
+
     /// Whether it shares this catalog source.
     pub fn is_for(&self, source: &CatalogSourceId) -> bool {
         self.definition["id"] == source.as_str()
@@ -98,6 +123,12 @@ impl Entitlement {
 }
 
 impl Client {
+    /// Every sharing policy, with what it shares.
+    pub async fn sharing_policies(&self) -> Result<Vec<SharingPolicy>> {
+        let call = Call::get(&POLICIES).query("typeId", SHARING).query("expandDefinition", true);
+        self.list(call, Paging::Offset).await
+    }
+
     /// The policies with exactly this name.
     pub async fn sharing_policies_named(&self, name: &str) -> Result<Vec<SharingPolicy>> {
         let mut found: Vec<SharingPolicy> =
@@ -116,13 +147,14 @@ impl Client {
         self.fetch(save_policy(None, spec)).await
     }
 
-    /// Replaces a sharing policy's settings.
+    /// Replaces the settings of a policy that was just read. What it shares with some users or roles
+    /// alone is kept.
     pub async fn update_sharing_policy(
         &self,
-        id: &PolicyId,
+        policy: &SharingPolicy,
         spec: &SharingPolicySpec,
     ) -> Result<()> {
-        self.send(&save_policy(Some(id), spec).repeatable()).await.map(drop)
+        self.send(&save_policy(Some(policy), spec).repeatable()).await.map(drop)
     }
 
     /// Deletes a sharing policy.
@@ -141,7 +173,7 @@ impl Client {
         project: &ProjectId,
         source: &CatalogSourceId,
     ) -> Result<Entitlement> {
-        let definition = json!({"id": source, "type": "CatalogSourceIdentifier"});
+        let definition = json!({"id": source, "type": ENTITLED_SOURCE});
         let body = json!({"projectId": project, "definition": definition});
         self.fetch(Call::post(&ENTITLEMENTS).json(body)).await
     }
@@ -152,20 +184,22 @@ impl Client {
     }
 }
 
-fn save_policy(id: Option<&PolicyId>, spec: &SharingPolicySpec) -> Call {
+fn save_policy(old: Option<&SharingPolicy>, spec: &SharingPolicySpec) -> Call {
     let sources = spec.catalog_source_ids.iter().map(|id| json!({"id": id, "type": SOURCE}));
     let items = spec.catalog_item_ids.iter().map(|id| json!({"id": id, "type": ITEM}));
+    let everyone = json!({
+        "userType": "USER",
+        "principals": [{"type": "PROJECT", "referenceId": ""}],
+        "items": sources.chain(items).collect::<Vec<_>>(),
+    });
+    let narrower = old.into_iter().flat_map(|old| &old.narrower_grants);
     Call::post(&POLICIES).json(json!({
-        "id": id,
+        "id": old.map(|old| &old.id),
         "typeId": SHARING,
         "name": spec.name,
         "description": spec.description,
         "projectId": spec.project_id,
-        "enforcementType": "HARD",
-        "definition": {"entitledUsers": [{
-            "userType": "USER",
-            "principals": [{"type": "PROJECT", "referenceId": ""}],
-            "items": sources.chain(items).collect::<Vec<_>>(),
-        }]},
+        "enforcementType": old.and_then(|old| old.enforcement_type.as_deref()).unwrap_or("HARD"),
+        "definition": {"entitledUsers": Vec::from_iter([&everyone].into_iter().chain(narrower))},
     }))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
 };
 use iac_core::{Context, Error, Result, Set, Value};
 
@@ -11,6 +11,7 @@ use super::checks::{
     check_content, check_name, check_project, compare_as_yaml, is_new, name_taken, require_valid,
     take_changed,
 };
+use super::import_id::uuid;
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, BlueprintSpec};
 use crate::{BlueprintId, Connection, Content, ProjectId, Vra};
@@ -76,16 +77,27 @@ impl Blueprint {
         Ok(versions.into_iter().filter(|one| one.is_released()).map(|one| one.version).collect())
     }
 
-    fn observed(&self, api::Blueprint { id, spec, .. }: api::Blueprint) -> Self {
+    fn observed(&self, found: api::Blueprint) -> Self {
+        Self::of(found, &self.content)
+    }
+
+    fn of(api::Blueprint { id, spec, .. }: api::Blueprint, known: &Content) -> Self {
         Self {
             id,
             name: spec.name,
             project_id: spec.project_id,
-            content: Content::observed(spec.content, &self.content),
+            content: Content::observed(spec.content, known),
             description: unstamped(&spec.description),
             request_scope_org: Some(spec.request_scope_org),
         }
     }
+}
+
+/// The blueprints, without those that a sync from Git owns.
+pub(super) async fn declarable(api: &Connection) -> Result<Vec<api::Blueprint>> {
+    let mut all = api.client().blueprints(None).await?;
+    all.retain(|one| one.content_source_id.as_ref().is_none_or(|id| id.as_str().is_empty()));
+    Ok(all)
 }
 
 #[async_trait]
@@ -108,6 +120,7 @@ impl Stamped for Blueprint {
 #[async_trait]
 impl Resource for Blueprint {
     const TYPE_NAME: &'static str = "vra_blueprint";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
     type Provider = Vra;
 
     fn review(planned: &BlueprintPlan, review: &mut Review<'_, Self>) {
@@ -191,5 +204,21 @@ impl Resource for Blueprint {
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         self.recover_stamped(api, intent).await
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(id) = uuid(id).map(BlueprintId::new) else { return Ok(None) };
+        Ok(api.client().blueprint(&id).await?.map(|found| Self::of(found, &Content::default())))
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        let all = declarable(api).await?.into_iter();
+        // The plan refuses content that vRA finds invalid.
+        let valid = all.filter(|blueprint| blueprint.validation.is_valid());
+        Ok(valid.map(|blueprint| Found::new(blueprint.id.as_str(), blueprint.spec.name)).collect())
     }
 }

@@ -2,11 +2,14 @@
 
 use iac_core::Planned::{Known, Unknown, Unset};
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    async_trait,
 };
 use iac_core::{Context, Error, Result, Set};
 
+use super::blueprint::declarable;
 use super::checks::{check_name, compare_as_yaml, is_new};
+use super::import_id::uuid;
 use crate::api::{self, VersionSpec};
 use crate::{BlueprintId, BlueprintRef, Connection, Content, Vra};
 
@@ -100,6 +103,9 @@ fn immutable(version: &str) -> Error {
 #[async_trait]
 impl Resource for BlueprintVersion {
     const TYPE_NAME: &'static str = "vra_blueprint_version";
+    const IMPORT_FORMS: &'static [&'static str] = &["BLUEPRINT_UUID/VERSION"];
+    // The provider's importer leaves out the blueprint, without which it cannot read a version.
+    const TERRAFORM_IMPORTS: bool = false;
     type Provider = Vra;
 
     fn review(planned: &BlueprintVersionPlan, review: &mut Review<'_, Self>) {
@@ -187,5 +193,47 @@ impl Resource for BlueprintVersion {
         let found = self.read(api, intent.reading()).await?;
         let ours = found.filter(|found| found.content == self.content);
         Ok(ours.map_or(Recovery::Absent, Recovery::Ours))
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some((blueprint, version)) = id.split_once('/') else { return Ok(None) };
+        let Some(blueprint_id) = uuid(blueprint).map(BlueprintId::new) else { return Ok(None) };
+        let found = api.client().blueprint_version(&blueprint_id, version).await?;
+        Ok(found.map(|found| Self {
+            blueprint_id,
+            release: found.is_released(),
+            content: Content::unchecked(found.content),
+            version: Some(found.version),
+            description: Some(found.description),
+            change_log: Some(found.change_log),
+        }))
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        api: &Connection,
+        reading: &Reading,
+    ) -> Result<Option<Self>> {
+        let id = format!("{}/{}", entry.text("blueprint_id")?, entry.text("version")?);
+        Self::import(&id, api, reading).await
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(format!("{}/{}", self.blueprint_id, self.name())))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        let mut found = Vec::new();
+        for api::Blueprint { id, spec, .. } in declarable(api).await? {
+            for api::BlueprintVersion { version, .. } in
+                api.client().blueprint_versions(&id).await?
+            {
+                found.push(Found::new(
+                    format!("{id}/{version}"),
+                    format!("{} {version}", spec.name),
+                ));
+            }
+        }
+        Ok(found)
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
 };
 use iac_core::text::printable;
 use iac_core::{Context, Diagnostic, Error, Result};
@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use tokio::time::Instant;
 
 use super::checks::{check_name, check_project, is_new, name_taken};
+use super::import_id::uuid;
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, CatalogSourceSpec, patiently};
 use crate::{CatalogSourceId, Connection, ProjectId, Timestamp, Vra};
@@ -91,6 +92,7 @@ impl Stamped for CatalogSource {
 #[async_trait]
 impl Resource for CatalogSource {
     const TYPE_NAME: &'static str = "vra_catalog_source_blueprint";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
     type Provider = Vra;
 
     fn review(planned: &CatalogSourcePlan, review: &mut Review<'_, Self>) {
@@ -142,5 +144,27 @@ impl Resource for CatalogSource {
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         self.recover_stamped(api, intent).await
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(id) = uuid(id).map(CatalogSourceId::new) else { return Ok(None) };
+        let Some(found) = api.client().catalog_source(&id).await? else { return Ok(None) };
+        let project_id = found.source_project_id().context("it is not a source of blueprints")?;
+        let description = unstamped(&found.description);
+        Ok(Some(Self { id, name: found.name, project_id, description, triggers: None }))
+    }
+
+    async fn align(&self, planned: &CatalogSourcePlan, _: &Connection) -> Result<Option<Self>> {
+        Ok(Some(Self { triggers: planned.triggers.known().cloned(), ..self.clone() }))
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        let all = api.client().catalog_sources().await?.into_iter();
+        let of_blueprints = all.filter(|source| source.source_project_id().is_some());
+        Ok(of_blueprints.map(|source| Found::new(source.id.as_str(), source.name)).collect())
     }
 }

@@ -32,7 +32,8 @@ pub(super) fn check_name<R>(
     field: Field<R, String>,
     name: &Planned<String>,
 ) {
-    match name.known() {
+    // What the server took from others needs no check.
+    match name.known().filter(|_| is_new(review, field.clone())) {
         Some(name) if name.trim().is_empty() => review.error(field, "it cannot be empty"),
         Some(name) if name.trim() != name || name.contains(char::is_control) => {
             let problem = format!("{name:?} has a space at an end, or a control character");

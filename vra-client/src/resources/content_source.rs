@@ -1,12 +1,13 @@
 //! `vra_content_source`.
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
 };
 use iac_core::text::choices;
 use iac_core::{Error, Planned, Result};
 
 use super::checks::{check_name, check_project, name_taken};
+use super::import_id::uuid;
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, ContentSourceSpec, Repository};
 use crate::{Connection, ContentSourceId, GitHost, IntegrationId, ProjectId, Vra};
@@ -54,6 +55,24 @@ pub struct ContentSource {
     pub id: ContentSourceId,
 }
 
+impl ContentSource {
+    fn observed(api::ContentSource { id, spec }: api::ContentSource) -> Self {
+        Self {
+            id,
+            name: spec.name,
+            project_id: spec.project_id,
+            host: spec.type_id,
+            integration_id: spec.config.integration_id,
+            repository: spec.config.repository,
+            branch: spec.config.branch,
+            path: spec.config.path.unwrap_or_default(),
+            content_type: spec.config.content_type.to_ascii_uppercase(),
+            sync_enabled: spec.sync_enabled,
+            description: unstamped(&spec.description),
+        }
+    }
+}
+
 #[async_trait]
 impl Stamped for ContentSource {
     async fn post(&self, description: String, api: &Connection) -> api::Result<String> {
@@ -87,6 +106,7 @@ impl Stamped for ContentSource {
 #[async_trait]
 impl Resource for ContentSource {
     const TYPE_NAME: &'static str = "vra_content_source";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
     type Provider = Vra;
 
     fn review(planned: &ContentSourcePlan, review: &mut Review<'_, Self>) {
@@ -126,19 +146,7 @@ impl Resource for ContentSource {
 
     async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
         let found = api.believed(api.client().content_source(&self.id).await?)?;
-        Ok(found.map(|api::ContentSource { id, spec }| Self {
-            id,
-            name: spec.name,
-            project_id: spec.project_id,
-            host: spec.type_id,
-            integration_id: spec.config.integration_id,
-            repository: spec.config.repository,
-            branch: spec.config.branch,
-            path: spec.config.path.unwrap_or_default(),
-            content_type: spec.config.content_type.to_ascii_uppercase(),
-            sync_enabled: spec.sync_enabled,
-            description: unstamped(&spec.description),
-        }))
+        Ok(found.map(Self::observed))
     }
 
     async fn delete(&self, api: &Connection, _: &Operation) -> Result<()> {
@@ -147,5 +155,24 @@ impl Resource for ContentSource {
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         self.recover_stamped(api, intent).await
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(id) = uuid(id).map(ContentSourceId::new) else { return Ok(None) };
+        Ok(api.client().content_source(&id).await?.map(Self::observed))
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        let mut found = Vec::new();
+        for project in api.client().projects().await? {
+            let all = api.client().content_sources(&project.id).await?.into_iter();
+            let in_git = all.filter(|source| source.spec.type_id != GitHost::Other);
+            found.extend(in_git.map(|source| Found::new(source.id.as_str(), source.spec.name)));
+        }
+        Ok(found)
     }
 }

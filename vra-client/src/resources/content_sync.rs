@@ -8,6 +8,7 @@ use iac_core::{Diagnostic, Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use super::import_id::uuid;
 use crate::api::{self, SyncRequest, SyncRequestId, SyncStatus, patiently};
 use crate::{Connection, ContentSourceId, ProjectId, Vra};
 
@@ -96,6 +97,8 @@ impl Started {
 #[async_trait]
 impl Resource for ContentSync {
     const TYPE_NAME: &'static str = "vra_content_sync";
+    const IMPORT_FORMS: &'static [&'static str] = &["SOURCE_UUID", "PROJECT_UUID,PROJECT_UUID"];
+    const TERRAFORM_SOURCE: Option<&'static str> = None;
     type Provider = Vra;
 
     fn review(planned: &ContentSyncPlan, review: &mut Review<'_, Self>) {
@@ -153,5 +156,31 @@ impl Resource for ContentSync {
         };
         let (synced, failures) = started.outcome(ended, api).await?;
         Ok(if failures.is_empty() { Recovery::Ours(synced) } else { as_before })
+    }
+
+    /// Takes the sources as synced, so that the first sync comes with the next change.
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(ids) = id.split(',').map(uuid).collect::<Option<Vec<_>>>() else {
+            return Ok(None);
+        };
+        let synced = Self { source_id: None, project_ids: None, triggers: None, files: Vec::new() };
+        if let [only] = ids.as_slice()
+            && let Some(source) = api.client().content_source(&ContentSourceId::new(only)).await?
+        {
+            return Ok(Some(Self { source_id: Some(source.id), ..synced }));
+        }
+        let (ids, projects) =
+            (Vec::from_iter(ids.into_iter().map(ProjectId::new)), api.client().projects().await?);
+        let all_exist = ids.iter().all(|id| projects.iter().any(|project| project.id == *id));
+        Ok(all_exist.then_some(Self { project_ids: Some(ids), ..synced }))
+    }
+
+    async fn align(&self, planned: &ContentSyncPlan, _: &Connection) -> Result<Option<Self>> {
+        Ok(Some(Self { triggers: planned.triggers.known().cloned(), ..self.clone() }))
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        let projects: Vec<_> = self.project_ids.iter().flatten().map(ProjectId::as_str).collect();
+        Ok(Some(self.source_id.as_ref().map_or_else(|| projects.join(","), ToString::to_string)))
     }
 }

@@ -1,11 +1,13 @@
 //! `vra_catalog_source_entitlement`.
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry, Verb,
+    async_trait,
 };
 use iac_core::{Error, Result};
 
 use super::checks::check_project;
+use super::import_id::uuid;
 use crate::{CatalogSourceId, Connection, EntitlementId, ProjectId, Vra, api};
 
 /// `vra_catalog_source_entitlement`: shares a catalog source with a project, on releases that have
@@ -38,6 +40,22 @@ async fn find(
     Ok(all.into_iter().find(|one| one.is_for(source)).map(|one| one.id))
 }
 
+/// Every entitlement to a source, with a name for it. vRA lists them only by project.
+async fn all(api: &Connection) -> Result<Vec<(Entitlement, String)>> {
+    let mut all = Vec::new();
+    for api::Project { id: project_id, spec } in api.client().projects().await? {
+        for one in api.client().entitlements(&project_id).await? {
+            let Some((catalog_source_id, source)) = one.source() else { continue };
+            let name = format!("{source} for {}", spec.name);
+            all.push((
+                Entitlement { project_id: project_id.clone(), catalog_source_id, id: one.id },
+                name,
+            ));
+        }
+    }
+    Ok(all)
+}
+
 fn exists_already() -> Error {
     Error::new("the project is entitled to this source already, and not by this resource")
 }
@@ -45,6 +63,9 @@ fn exists_already() -> Error {
 #[async_trait]
 impl Resource for Entitlement {
     const TYPE_NAME: &'static str = "vra_catalog_source_entitlement";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
+    // The provider's importer leaves out the source, without which it finds no entitlement.
+    const TERRAFORM_IMPORTS: bool = false;
     type Provider = Vra;
 
     async fn check(
@@ -91,5 +112,33 @@ impl Resource for Entitlement {
             return Ok(Recovery::Absent);
         }
         Ok(self.read(api, intent.reading()).await?.map_or(Recovery::Absent, Recovery::Ours))
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(id) = uuid(id).map(EntitlementId::new) else { return Ok(None) };
+        Ok(all(api).await?.into_iter().map(|(one, _)| one).find(|one| one.id == id))
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        api: &Connection,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        let project_id = ProjectId::new(entry.text("project_id")?);
+        let catalog_source_id = CatalogSourceId::new(entry.text("catalog_source_id")?);
+        let found = find(&project_id, &catalog_source_id, api).await?;
+        Ok(found.map(|id| Self { project_id, catalog_source_id, id }))
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        Ok(all(api)
+            .await?
+            .into_iter()
+            .map(|(one, name)| Found::new(one.id.as_str(), name))
+            .collect())
     }
 }

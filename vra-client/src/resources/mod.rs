@@ -8,6 +8,7 @@ mod content_source;
 mod content_sync;
 mod deployment;
 mod entitlement;
+mod import_id;
 mod project;
 mod sharing_policy;
 mod stamp;

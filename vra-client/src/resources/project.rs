@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
 };
 use iac_core::text::choices;
 use iac_core::{Context, Error, IntoValue, Result};
 
 use super::checks::{check_name, is_new, name_taken, take_changed, touches};
+use super::import_id::uuid;
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, ProjectSpec, ZoneAssignment};
 use crate::{Connection, Constraint, Principal, ProjectId, Vra, ZoneId};
@@ -209,6 +210,7 @@ impl Stamped for Project {
 #[async_trait]
 impl Resource for Project {
     const TYPE_NAME: &'static str = "vra_project";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
     type Provider = Vra;
 
     fn review(planned: &ProjectPlan, review: &mut Review<'_, Self>) {
@@ -296,5 +298,19 @@ impl Resource for Project {
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         self.recover_stamped(api, intent).await
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(id) = uuid(id).map(ProjectId::new) else { return Ok(None) };
+        Ok(api.client().project(&id).await?.map(Self::observed))
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        let all = api.client().projects().await?.into_iter();
+        Ok(all.map(|project| Found::new(project.id.as_str(), project.spec.name)).collect())
     }
 }

@@ -1,11 +1,12 @@
 //! `vra_content_sharing_policy`.
 
 use iac_core::backend::{
-    Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
+    Found, Intent, Operation, Reading, Recovery, Resource, Review, Schema, async_trait,
 };
-use iac_core::{Planned, Result};
+use iac_core::{Context, Error, Planned, Result};
 
 use super::checks::{check_name, check_project};
+use super::import_id::uuid;
 use super::stamp::{Stamped, unstamped};
 use crate::api::{self, SharingPolicySpec};
 use crate::{CatalogItemId, CatalogSourceId, Connection, PolicyId, ProjectId, Vra};
@@ -35,6 +36,23 @@ pub struct SharingPolicy {
 }
 
 impl SharingPolicy {
+    fn observed(api::SharingPolicy { id, spec, .. }: api::SharingPolicy) -> Self {
+        Self {
+            id,
+            name: spec.name,
+            project_id: spec.project_id,
+            catalog_source_ids: spec.catalog_source_ids,
+            catalog_item_ids: spec.catalog_item_ids,
+            description: unstamped(&spec.description),
+        }
+    }
+
+    /// A policy may also be of another kind, for the whole organisation, or for a few users.
+    fn shares_with_a_project(&self) -> bool {
+        let is_empty = self.catalog_source_ids.is_empty() && self.catalog_item_ids.is_empty();
+        !is_empty && !self.project_id.as_str().is_empty()
+    }
+
     fn spec(&self) -> SharingPolicySpec {
         SharingPolicySpec {
             name: self.name.clone(),
@@ -66,6 +84,7 @@ impl Stamped for SharingPolicy {
 #[async_trait]
 impl Resource for SharingPolicy {
     const TYPE_NAME: &'static str = "vra_content_sharing_policy";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
     type Provider = Vra;
 
     fn review(planned: &SharingPolicyPlan, review: &mut Review<'_, Self>) {
@@ -93,18 +112,13 @@ impl Resource for SharingPolicy {
 
     async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
         let found = api.believed(api.client().sharing_policy(&self.id).await?)?;
-        Ok(found.map(|api::SharingPolicy { id, spec }| Self {
-            id,
-            name: spec.name,
-            project_id: spec.project_id,
-            catalog_source_ids: spec.catalog_source_ids,
-            catalog_item_ids: spec.catalog_item_ids,
-            description: unstamped(&spec.description),
-        }))
+        Ok(found.map(Self::observed))
     }
 
     async fn update(&self, _: &Self, api: &Connection, _: &Operation) -> Result<Self> {
-        api.client().update_sharing_policy(&self.id, &self.spec()).await?;
+        let live = api.client().sharing_policy(&self.id).await?;
+        let live = live.context("the policy has been deleted")?;
+        api.client().update_sharing_policy(&live, &self.spec()).await?;
         Ok(self.clone())
     }
 
@@ -114,5 +128,29 @@ impl Resource for SharingPolicy {
 
     async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         self.recover_stamped(api, intent).await
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(id) = uuid(id).map(PolicyId::new) else { return Ok(None) };
+        match api.client().sharing_policy(&id).await?.map(Self::observed) {
+            // Declaring it would open its content to more people than have it now.
+            Some(policy) if !policy.shares_with_a_project() => {
+                Err(Error::new("the policy shares nothing with the whole of one project")
+                    .with_detail("No other kind can be managed. Leave it undeclared."))
+            }
+            found => Ok(found),
+        }
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        let all = api.client().sharing_policies().await?.into_iter().map(Self::observed);
+        Ok(all
+            .filter(Self::shares_with_a_project)
+            .map(|policy| Found::new(policy.id.as_str(), policy.name))
+            .collect())
     }
 }

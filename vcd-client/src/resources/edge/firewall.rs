@@ -1,13 +1,15 @@
 //! `vcd_nsxt_firewall`.
 
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
 use iac_core::{Context, IntoValue, Result};
 
 use crate::api::{self, Action, Direction, EdgeGatewayId, IpProtocol, IpSetId, PortProfileId};
 use crate::resources::checks::{self, listed};
 use crate::resources::creation::{Checkpoint, task_at_work};
+use crate::resources::tenant::Kind;
 use crate::{CloudDirector, Tenant};
 
 /// `vcd_nsxt_firewall`: an edge gateway's firewall rules, in order.
@@ -132,10 +134,19 @@ fn merged(
 #[async_trait]
 impl Resource for Firewall {
     const TYPE_NAME: &'static str = "vcd_nsxt_firewall";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.GATEWAY", "GATEWAY_UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["org"];
     type Provider = CloudDirector;
 
     fn review(planned: &FirewallPlan, review: &mut Review<'_, Self>) {
-        planned.rules.iter().for_each(|rule| checks::name(review, Self::RULES, &rule.name));
+        for rule in &planned.rules {
+            let key = rule.name.known().cloned().unwrap_or_default();
+            checks::name(
+                review,
+                Self::RULES.at(key.as_str()).field(FirewallRule::NAME),
+                &rule.name,
+            );
+        }
         let names = planned.rules.iter().filter_map(|rule| rule.name.known().cloned());
         review.set(Self::ORDER, names.collect());
     }
@@ -205,9 +216,51 @@ impl Resource for Firewall {
         let found = found.filter(|found| intent.verb() == Verb::Update || !found.rules.is_empty());
         Ok(found.map_or(Recovery::Absent, Recovery::Ours))
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::EdgeGateway, id).await? else {
+            return Ok(None);
+        };
+        Self::load(place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(super::adopted_gateway(entry, tenant).await?, tenant).await
+    }
+
+    // A rule that is not declared is somebody else's, and must not go with this resource.
+    async fn align(&self, planned: &FirewallPlan, tenant: &Tenant) -> Result<Option<Self>> {
+        let names = planned.rules.iter().filter_map(|rule| rule.name.known().cloned());
+        self.observe(tenant, &Vec::from_iter(names)).await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::EdgeGateway, &self.edge_gateway_id, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        let mut with_rules = Vec::new();
+        for (found, place) in tenant.survey(Kind::EdgeGateway).await? {
+            if tenant.firewall_rules(&place.id()?).await?.is_some_and(|rules| !rules.is_empty()) {
+                with_rules.push(found);
+            }
+        }
+        Ok(with_rules)
+    }
 }
 
 impl Firewall {
+    /// The gateway's first rule of each name.
+    async fn load(edge_gateway_id: EdgeGatewayId, tenant: &Tenant) -> Result<Option<Self>> {
+        let all = tenant.firewall_rules(&edge_gateway_id).await?.unwrap_or_default();
+        let names: Vec<_> = all.iter().map(|rule| rule.name.clone()).collect();
+        Self { edge_gateway_id, rules: Vec::new(), order: Vec::new() }.observe(tenant, &names).await
+    }
+
     fn names(&self) -> Vec<String> {
         self.rules.iter().map(|rule| rule.name.clone()).collect()
     }

@@ -2,13 +2,14 @@
 
 use iac_core::Result;
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
 
 use crate::api::{self, Addresses, EdgeGatewayId, IpSetId, Task};
 use crate::resources::checks::{self, newly, stored};
 use crate::resources::creation::{self, Stamped};
-use crate::resources::tenant::unless_gone;
+use crate::resources::tenant::{Kind, unless_gone};
 use crate::{CloudDirector, Tenant};
 
 /// `vcd_nsxt_ip_set`: addresses for firewall rules to refer to.
@@ -34,6 +35,8 @@ pub struct IpSet {
 #[async_trait]
 impl Resource for IpSet {
     const TYPE_NAME: &'static str = "vcd_nsxt_ip_set";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.GATEWAY.IP_SET", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["org"];
     type Provider = CloudDirector;
 
     fn review(planned: &IpSetPlan, review: &mut Review<'_, Self>) {
@@ -67,12 +70,7 @@ impl Resource for IpSet {
     }
 
     async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let (id, edge, client) = (stored(&self.id)?, &self.edge_gateway_id, tenant.client());
-        let is_listed = async {
-            Ok(tenant.has_edge_gateway(edge).await?
-                && client.ip_sets(edge).await?.iter().any(|set| set.id == *id))
-        };
-        Ok(unless_gone(client.ip_set(id).await, is_listed).await?.map(|set| self.as_found(set)))
+        Self::load(&self.edge_gateway_id, stored(&self.id)?, tenant).await
     }
 
     async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
@@ -82,7 +80,7 @@ impl Resource for IpSet {
             client.update_ip_set(id, &self.laid_over(client.ip_set(id).await?, description)).await
         };
         tenant.perform(op, replace).await?;
-        Ok(self.as_found(client.ip_set(id).await?))
+        Ok(Self::of(&self.edge_gateway_id, id, client.ip_set(id).await?))
     }
 
     async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
@@ -92,6 +90,34 @@ impl Resource for IpSet {
 
     async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
         creation::recover(self, tenant, intent).await
+    }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::IpSet, id).await? else { return Ok(None) };
+        Self::load(&place.parent()?, &place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(
+            &super::adopted_gateway(entry, tenant).await?,
+            &tenant.adopted(Kind::IpSet, entry, "id").await?,
+            tenant,
+        )
+        .await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant
+            .import_id(Kind::IpSet, stored(&self.id)?, Some(self.edge_gateway_id.to_string()))
+            .await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        tenant.discover(Kind::IpSet).await
     }
 }
 
@@ -103,9 +129,25 @@ impl IpSet {
         set
     }
 
-    fn as_found(&self, set: api::IpSet) -> Self {
-        let description = creation::description(&set.description);
-        Self { name: set.name, description, ip_addresses: set.ip_addresses, ..self.clone() }
+    async fn load(edge: &EdgeGatewayId, id: &IpSetId, tenant: &Tenant) -> Result<Option<Self>> {
+        let client = tenant.client();
+        let is_listed = async {
+            Ok(tenant.has_edge_gateway(edge).await?
+                && client.ip_sets(edge).await?.iter().any(|set| set.id == *id))
+        };
+        Ok(unless_gone(client.ip_set(id).await, is_listed)
+            .await?
+            .map(|set| Self::of(edge, id, set)))
+    }
+
+    fn of(edge: &EdgeGatewayId, id: &IpSetId, set: api::IpSet) -> Self {
+        Self {
+            edge_gateway_id: edge.clone(),
+            description: creation::description(&set.description),
+            name: set.name,
+            ip_addresses: set.ip_addresses,
+            id: Some(id.clone()),
+        }
     }
 }
 

@@ -5,8 +5,8 @@ mod ip_set;
 mod nat_rule;
 mod routed_network;
 
-use iac_core::backend::{Limit, Review};
-use iac_core::{Field, Planned};
+use iac_core::backend::{Limit, Review, TerraformEntry};
+use iac_core::{Field, Planned, Result};
 
 pub use firewall::{
     Firewall, FirewallBuilder, FirewallPlan, FirewallRef, FirewallRule, FirewallRuleBuilder,
@@ -20,6 +20,7 @@ pub use routed_network::{
 
 use super::Tenant;
 use super::checks::require;
+use super::tenant::Kind;
 use crate::api::EdgeGatewayId;
 
 /// A gateway takes one change at a time.
@@ -40,4 +41,9 @@ async fn check_gateway<'a, R>(
         require(review, field, found)?;
     }
     Some(id)
+}
+
+/// The gateway of Terraform's object.
+async fn adopted_gateway(entry: TerraformEntry<'_>, tenant: &Tenant) -> Result<EdgeGatewayId> {
+    tenant.adopted(Kind::EdgeGateway, entry, "edge_gateway_id").await
 }

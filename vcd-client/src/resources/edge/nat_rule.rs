@@ -1,16 +1,17 @@
 //! `vcd_nsxt_nat_rule`.
 
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
-use iac_core::{FieldPath, Result};
+use iac_core::{Context, FieldPath, Result};
 
 use crate::api::{
     self, Addresses, EdgeGatewayId, FirewallMatch, NatRuleId, NatType, PortProfileId, Task,
 };
 use crate::resources::checks::{self, stored};
 use crate::resources::creation::{self, Stamped};
-use crate::resources::tenant::unless_gone;
+use crate::resources::tenant::{Kind, unless_gone};
 use crate::{CloudDirector, Tenant};
 
 /// `vcd_nsxt_nat_rule`: translates addresses on an edge gateway.
@@ -61,9 +62,16 @@ fn is_ports(text: &str) -> bool {
 #[async_trait]
 impl Resource for NatRule {
     const TYPE_NAME: &'static str = "vcd_nsxt_nat_rule";
+    const IMPORT_FORMS: &'static [&'static str] =
+        &["ORG.VDC.GATEWAY.RULE", "ORG.VDC.GATEWAY.UUID", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["org"];
     type Provider = CloudDirector;
 
     fn review(planned: &NatRulePlan, review: &mut Review<'_, Self>) {
+        // The server has taken the rule as it is.
+        if review.prior().is_some() && review.changes().is_empty() {
+            return;
+        }
         checks::name(review, Self::NAME, &planned.name);
         if let Some(ports) = planned.dnat_external_port.known().filter(|ports| !is_ports(ports)) {
             let problem =
@@ -107,12 +115,7 @@ impl Resource for NatRule {
     }
 
     async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let (id, edge, client) = (stored(&self.id)?, &self.edge_gateway_id, tenant.client());
-        let is_listed = async {
-            Ok(tenant.has_edge_gateway(edge).await?
-                && client.nat_rule_descriptions(edge).await?.iter().any(|(found, _)| found == id))
-        };
-        Ok(unless_gone(client.nat_rule(edge, id).await, is_listed)
+        Ok(fetch(&self.edge_gateway_id, stored(&self.id)?, tenant)
             .await?
             .map(|rule| self.as_found(rule)))
     }
@@ -136,9 +139,56 @@ impl Resource for NatRule {
     async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
         creation::recover(self, tenant, intent).await
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::NatRule, id).await? else { return Ok(None) };
+        Self::load(&place.parent()?, &place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(
+            &super::adopted_gateway(entry, tenant).await?,
+            &tenant.adopted(Kind::NatRule, entry, "id").await?,
+            tenant,
+        )
+        .await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant
+            .import_id(Kind::NatRule, stored(&self.id)?, Some(self.edge_gateway_id.to_string()))
+            .await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        tenant.discover(Kind::NatRule).await
+    }
+}
+
+async fn fetch(
+    edge: &EdgeGatewayId,
+    id: &NatRuleId,
+    tenant: &Tenant,
+) -> api::Result<Option<api::NatRule>> {
+    let client = tenant.client();
+    let is_listed = async {
+        Ok(tenant.has_edge_gateway(edge).await?
+            && client.nat_rule_descriptions(edge).await?.iter().any(|(found, _)| found == id))
+    };
+    unless_gone(client.nat_rule(edge, id).await, is_listed).await
 }
 
 impl NatRule {
+    async fn load(edge: &EdgeGatewayId, id: &NatRuleId, tenant: &Tenant) -> Result<Option<Self>> {
+        let Some(rule) = fetch(edge, id, tenant).await? else { return Ok(None) };
+        let rule_type = rule.rule_type.context("the server reports no type for the rule")?;
+        Ok(Some(Self { id: Some(id.clone()), ..Self::of(edge, rule_type, rule) }))
+    }
+
     fn laid_over(&self, mut rule: api::NatRule, description: &str) -> api::NatRule {
         rule.name.clone_from(&self.name);
         rule.description = description.to_owned();
@@ -155,11 +205,16 @@ impl NatRule {
     }
 
     fn as_found(&self, rule: api::NatRule) -> Self {
+        let rule_type = rule.rule_type.unwrap_or(self.rule_type);
+        Self { id: self.id.clone(), ..Self::of(&self.edge_gateway_id, rule_type, rule) }
+    }
+
+    fn of(edge: &EdgeGatewayId, rule_type: NatType, rule: api::NatRule) -> Self {
         Self {
-            edge_gateway_id: self.edge_gateway_id.clone(),
+            edge_gateway_id: edge.clone(),
             description: creation::description(&rule.description),
             name: rule.name,
-            rule_type: rule.rule_type.unwrap_or(self.rule_type),
+            rule_type,
             external_address: rule.external_addresses,
             internal_address: rule.internal_addresses,
             dnat_external_port: rule.dnat_external_port,
@@ -169,7 +224,7 @@ impl NatRule {
             logging: rule.logging,
             firewall_match: rule.firewall_match,
             priority: rule.priority,
-            id: self.id.clone(),
+            id: rule.id,
         }
     }
 }

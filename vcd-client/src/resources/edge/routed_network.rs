@@ -3,7 +3,8 @@
 use std::net::IpAddr;
 
 use iac_core::backend::{
-    Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Found, Intent, Limit, Operation, Reading, Recovery, Resource, Review, Schema, TerraformEntry,
+    Verb, async_trait,
 };
 use iac_core::{Context, Result};
 use ipnet::IpNet;
@@ -11,7 +12,7 @@ use ipnet::IpNet;
 use crate::api::{self, EdgeGatewayId, IpRange, NetworkId, OrgNetwork, Subnet, Task};
 use crate::resources::checks::{self, newly, stored};
 use crate::resources::creation::{self, Stamped};
-use crate::resources::tenant::{NetworkFacts, unless_gone};
+use crate::resources::tenant::{Kind, NetworkFacts, unless_gone};
 use crate::{CloudDirector, Tenant};
 
 /// `vcd_network_routed_v2`: a network of the organization, behind an edge gateway.
@@ -55,6 +56,8 @@ impl RoutedNetworkPlan {
 #[async_trait]
 impl Resource for RoutedNetwork {
     const TYPE_NAME: &'static str = "vcd_network_routed_v2";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.NETWORK", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["org"];
     type Provider = CloudDirector;
 
     fn review(planned: &RoutedNetworkPlan, review: &mut Review<'_, Self>) {
@@ -115,10 +118,7 @@ impl Resource for RoutedNetwork {
     }
 
     async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let id = stored(&self.id)?;
-        let is_listed =
-            async { Ok(tenant.all_networks().await?.iter().any(|(found, _)| found == id)) };
-        let found = unless_gone(tenant.client().network(id).await, is_listed).await?;
+        let found = fetch(stored(&self.id)?, tenant).await?;
         found.map(|network| self.as_found(&network)).transpose()
     }
 
@@ -143,9 +143,41 @@ impl Resource for RoutedNetwork {
     async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
         creation::recover(self, tenant, intent).await
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::RoutedNetwork, id).await? else { return Ok(None) };
+        Self::load(&place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(&tenant.adopted(Kind::RoutedNetwork, entry, "id").await?, tenant).await
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::RoutedNetwork, stored(&self.id)?, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        tenant.discover(Kind::RoutedNetwork).await
+    }
+}
+
+async fn fetch(id: &NetworkId, tenant: &Tenant) -> api::Result<Option<OrgNetwork>> {
+    let is_listed = async { Ok(tenant.all_networks().await?.iter().any(|(found, _)| found == id)) };
+    unless_gone(tenant.client().network(id).await, is_listed).await
 }
 
 impl RoutedNetwork {
+    async fn load(id: &NetworkId, tenant: &Tenant) -> Result<Option<Self>> {
+        let Some(network) = fetch(id, tenant).await? else { return Ok(None) };
+        let edge = network.edge_gateway().context("no gateway routes the network")?;
+        Self::of(id, edge, &network).map(Some)
+    }
+
     fn fill(&self, subnet: &mut Subnet) {
         (subnet.dns1, subnet.dns2) = (self.dns1, self.dns2);
         subnet.dns_suffix = self.dns_suffix.clone().unwrap_or_default();
@@ -153,18 +185,23 @@ impl RoutedNetwork {
     }
 
     fn as_found(&self, network: &OrgNetwork) -> Result<Self> {
+        let edge = network.edge_gateway().unwrap_or_else(|| self.edge_gateway_id.clone());
+        Self::of(stored(&self.id)?, edge, network)
+    }
+
+    fn of(id: &NetworkId, edge_gateway_id: EdgeGatewayId, network: &OrgNetwork) -> Result<Self> {
         let subnet = network.subnets.first().context("the network has no subnet")?;
         Ok(Self {
             name: network.name.clone(),
             description: creation::description(&network.description),
-            edge_gateway_id: network.edge_gateway().unwrap_or_else(|| self.edge_gateway_id.clone()),
+            edge_gateway_id,
             gateway: subnet.gateway.addr(),
             prefix_length: subnet.gateway.prefix_len(),
             dns1: subnet.dns1,
             dns2: subnet.dns2,
             dns_suffix: Some(subnet.dns_suffix.clone()),
             static_ip_pool: Some(subnet.pool.clone()),
-            id: self.id.clone(),
+            id: Some(id.clone()),
         })
     }
 }

@@ -6,7 +6,7 @@ use futures_util::TryFutureExt;
 use ipnet::IpNet;
 
 use super::memo::Memo;
-use super::{Tenant, locked};
+use super::{Kind, Place, Tenant, locked};
 use crate::api::{
     Allocation, CatalogId, EdgeGateway, EdgeGatewayId, FirewallRule, Named, NetworkId, OrgNetwork,
     Result, SizingPolicy, StorageProfileId, Template, TemplateId, TemplateVm, Vapp, VappId, Vdc,
@@ -33,6 +33,7 @@ pub(super) struct Facts {
     vapps: Memo<VappId, Option<Arc<Vapp>>>,
     vm_list: Memo<(), List<VmRecord>>,
     vms: Memo<VmId, Option<Vm>>,
+    pub(super) places: Memo<Kind, List<Place>>,
 }
 
 /// A network that exists or is planned, as far as a NIC cares.
@@ -64,7 +65,7 @@ pub(in crate::resources) async fn unless_gone<T>(
 }
 
 impl Tenant {
-    fn facts(&self) -> Arc<Facts> {
+    pub(super) fn facts(&self) -> Arc<Facts> {
         locked(&self.facts).clone()
     }
 

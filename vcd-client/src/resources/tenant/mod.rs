@@ -1,5 +1,6 @@
 //! The connection that the resources share.
 
+mod directory;
 mod facts;
 mod memo;
 mod roster;
@@ -17,6 +18,7 @@ use iac_core::text::choices;
 use iac_core::{Error, Result};
 use tokio::sync::OwnedMutexGuard;
 
+pub(super) use directory::{Kind, Place};
 pub(super) use facts::{NetworkFacts, unless_gone};
 
 use self::facts::Facts;
@@ -33,6 +35,7 @@ pub struct Tenant {
     vdc: Named<VdcId>,
     pub(super) batch_size: usize,
     pub(super) customization_timeout: Duration,
+    import_separator: String,
     facts: Mutex<Arc<Facts>>,
     roster: Mutex<Roster>,
     turns: Mutex<HashMap<VappId, Arc<tokio::sync::Mutex<()>>>>,
@@ -60,6 +63,7 @@ impl Tenant {
             vdc,
             batch_size: provider.batch_size,
             customization_timeout: provider.customization_timeout,
+            import_separator: provider.config.separator(),
             facts: Mutex::default(),
             roster: Mutex::default(),
             turns: Mutex::default(),

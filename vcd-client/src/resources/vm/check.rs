@@ -6,6 +6,7 @@ use iac_core::backend::{Attribute, Review};
 use iac_core::{Address, Error, Field, Planned, Result};
 
 use super::schema::Machine;
+use super::takeover::UNKNOWN_TEMPLATE;
 use super::{Disk, Nic, NicPlan, Vm, VmPlan, effects, review, shape};
 use crate::Tenant;
 use crate::api::{self, SizingPolicy, VmRecord};
@@ -77,6 +78,15 @@ async fn template<R>(
 ) -> Option<VmRecord> {
     let id =
         planned.vapp_template_id.known().filter(|_| !planned.vm_name_in_template.is_unknown())?;
+    if id.uuid() == UNKNOWN_TEMPLATE {
+        let problem = Error::new("this id only stands in for the template of an imported VM");
+        review.error(
+            Vm::VAPP_TEMPLATE_ID,
+            problem
+                .with_detail("To build the VM anew, look a template up with `data::VappTemplate`."),
+        );
+        return None;
+    }
     let found = tenant.template(id).await.map_err(|error| match error.is_forbidden() {
         true => api::Error::invalid(format!("there is no template {id} that this user can see"))
             .with_detail("Look it up by name with `data::VappTemplate`, which lists the choices."),

@@ -5,23 +5,25 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use iac_core::backend::{
-    Batch, Host, Intent, Job, Limit, Operation, Reading, Recovery, Resource, Review, Verb, Work,
-    async_trait,
+    Batch, Found, Host, Intent, Job, Limit, Operation, Reading, Recovery, Resource, Review,
+    TerraformEntry, Verb, Work, async_trait,
 };
 use iac_core::{Context, Error, Result};
 
 use super::schema::Machine;
-use super::{VappVm, VappVmPlan, batch, check, review};
+use super::{VappVm, VappVmPlan, Vm, batch, check, review, takeover};
 use crate::api::{self, Status, VappId};
 use crate::resources::checks::{newly, stored};
 use crate::resources::creation::{Checkpoint, awaited, stamp};
-use crate::resources::tenant::{NetworkFacts, several};
+use crate::resources::tenant::{Kind, NetworkFacts, several};
 use crate::resources::vapp::{self, Home};
 use crate::{CloudDirector, Tenant};
 
 #[async_trait]
 impl Resource for VappVm {
     const TYPE_NAME: &'static str = "vcd_vapp_vm";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.VAPP.VM", "ORG.VDC.VAPP.UUID", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = takeover::TERRAFORM_IGNORES;
     type Provider = CloudDirector;
 
     fn review(planned: &VappVmPlan, review: &mut Review<'_, Self>) {
@@ -141,9 +143,43 @@ impl Resource for VappVm {
             Recovery::Ours(vm)
         })
     }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::VappVm, id).await? else { return Ok(None) };
+        Self::housed(Vm::imported(&place.id()?, tenant).await?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        let id = tenant.adopted(Kind::VappVm, entry, "id").await?;
+        Self::housed(Vm::load(&id, tenant).await?, tenant).await
+    }
+
+    async fn align(&self, planned: &VappVmPlan, tenant: &Tenant) -> Result<Option<Self>> {
+        let vm = self.settings().aligned(&planned.settings(), tenant).await?;
+        Ok(Some(Self::of(self.vapp_name.clone(), vm)))
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::VappVm, stored(&self.id)?, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        takeover::discover(Kind::VappVm, tenant).await
+    }
 }
 
 impl VappVm {
+    async fn housed(vm: Option<Vm>, tenant: &Tenant) -> Result<Option<Self>> {
+        let Some(vm) = vm else { return Ok(None) };
+        let vapp =
+            tenant.existing_vapp(vm.vapp_id.as_ref().context("the VM is in no vApp")?).await?;
+        Ok(Some(Self::of(vapp.name.clone(), vm)))
+    }
+
     async fn home(&self, tenant: &Tenant) -> Result<VappId> {
         match &self.vapp_id {
             Some(id) => Ok(id.clone()),

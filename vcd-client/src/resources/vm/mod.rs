@@ -16,6 +16,7 @@ mod review;
 mod schema;
 mod shape;
 mod standalone;
+mod takeover;
 
 pub(super) use member::stop;
 pub use parts::*;

@@ -19,7 +19,9 @@ pub(super) fn review<R: Machine>(planned: &VmPlan, review: &mut Review<'_, R>) {
     let prior = prior.as_ref();
     checks::name(review, Vm::NAME, &planned.name);
     checks::text(review, Vm::DESCRIPTION, planned.description.known());
-    if let Some(name) = planned.computer_name.known().filter(|name| !is_computer_name(name)) {
+    if let Some(name) = planned.computer_name.known().filter(|name| !is_computer_name(name))
+        && !checks::is_unchanged(review, Vm::COMPUTER_NAME)
+    {
         let problem = iac_core::Error::new(format!("{name:?} is not a valid computer name"));
         review.error(Vm::COMPUTER_NAME, problem.with_detail(format!(
             "Use up to {LONGEST_COMPUTER_NAME} ASCII letters, digits and inner hyphens, not digits alone."

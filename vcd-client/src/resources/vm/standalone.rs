@@ -3,22 +3,26 @@
 use std::time::Duration;
 
 use iac_core::backend::{
-    Host, Intent, Operation, Reading, Recovery, Resource, Review, Verb, async_trait,
+    Found, Host, Intent, Operation, Reading, Recovery, Resource, Review, TerraformEntry, Verb,
+    async_trait,
 };
 use iac_core::{Context, Result};
 
 use super::converge::converge;
 use super::member::Target;
 use super::shape::Goal;
-use super::{Vm, VmPlan, batch, check, review};
+use super::{Vm, VmPlan, batch, check, review, takeover};
 use crate::api::{self, Status, Task, VappId, VmId};
 use crate::resources::checks::stored;
 use crate::resources::creation::{self, Checkpoint, Stamped};
+use crate::resources::tenant::Kind;
 use crate::{CloudDirector, Tenant};
 
 #[async_trait]
 impl Resource for Vm {
     const TYPE_NAME: &'static str = "vcd_vm";
+    const IMPORT_FORMS: &'static [&'static str] = &["ORG.VDC.VM", "ORG.VDC.UUID", "UUID"];
+    const TERRAFORM_IGNORES: &'static [&'static str] = takeover::TERRAFORM_IGNORES;
     type Provider = CloudDirector;
 
     fn review(planned: &VmPlan, review: &mut Review<'_, Self>) {
@@ -63,6 +67,31 @@ impl Resource for Vm {
 
     async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
         creation::recover(&self.with_added(&Checkpoint::of(intent)?.parts), tenant, intent).await
+    }
+
+    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = tenant.locate(Kind::StandaloneVm, id).await? else { return Ok(None) };
+        Self::imported(&place.id()?, tenant).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        tenant: &Tenant,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        Self::load(&tenant.adopted(Kind::StandaloneVm, entry, "id").await?, tenant).await
+    }
+
+    async fn align(&self, planned: &VmPlan, tenant: &Tenant) -> Result<Option<Self>> {
+        self.aligned(planned, tenant).await.map(Some)
+    }
+
+    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+        tenant.import_id(Kind::StandaloneVm, stored(&self.id)?, None).await
+    }
+
+    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+        takeover::discover(Kind::StandaloneVm, tenant).await
     }
 }
 

@@ -14,12 +14,14 @@ mod review;
 mod rollout;
 mod run;
 mod schemas;
+mod takeover;
 
 use std::time::Duration;
 
 pub use declare::{Deployable, Foreseen};
 use iac_core::backend::{
-    Batch, Host, Intent, Operation, Reading, Recovery, Resource, Review, Schema, Verb, async_trait,
+    Batch, Found, Host, Intent, Operation, Reading, Recovery, Resource, Review, Schema,
+    TerraformEntry, Verb, async_trait,
 };
 use iac_core::{Result, Secret};
 pub(crate) use observe::{in_order, readable_inputs};
@@ -172,6 +174,7 @@ impl Deployment {
 #[async_trait]
 impl Resource for Deployment {
     const TYPE_NAME: &'static str = "vra_deployment";
+    const IMPORT_FORMS: &'static [&'static str] = &["UUID"];
     type Provider = Vra;
 
     fn review(planned: &DeploymentPlan, review: &mut Review<'_, Self>) {
@@ -221,5 +224,29 @@ impl Resource for Deployment {
     /// All are read together, and each is changed alone, with a timeout of its own.
     fn batch(&self) -> Option<Batch> {
         Some(Batch::new("deployments").at_most(1))
+    }
+
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        takeover::import(id, api).await
+    }
+
+    async fn adopt(
+        entry: TerraformEntry<'_>,
+        api: &Connection,
+        _: &Reading,
+    ) -> Result<Option<Self>> {
+        takeover::adopt(entry, api).await
+    }
+
+    async fn align(&self, planned: &DeploymentPlan, api: &Connection) -> Result<Option<Self>> {
+        takeover::align(self, planned, api).await.map(Some)
+    }
+
+    async fn import_id(&self, _: &Connection) -> Result<Option<String>> {
+        Ok(Some(self.id.to_string()))
+    }
+
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        takeover::discover(api).await
     }
 }

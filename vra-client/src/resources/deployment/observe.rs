@@ -70,9 +70,7 @@ impl Deployment {
     fn with_details_of(&self, live: &api::Deployment) -> Self {
         let mut resources = in_order(live.resources.clone());
         if !self.secret_inputs.is_empty() {
-            for resource in &mut resources {
-                resource.properties.retain(|name, _| HARMLESS_PROPERTIES.contains(&name.as_str()));
-            }
+            keep_harmless_properties(&mut resources);
         }
         let is_owner =
             |known: &String| live.owned_by.as_ref().is_some_and(|o| o.eq_ignore_ascii_case(known));
@@ -122,6 +120,12 @@ impl Deployment {
 
     fn is_secret(&self, name: &str) -> bool {
         self.secret_inputs.iter().any(|input| input.name == name)
+    }
+}
+
+pub(super) fn keep_harmless_properties(resources: &mut [DeploymentResource]) {
+    for resource in resources {
+        resource.properties.retain(|name, _| HARMLESS_PROPERTIES.contains(&name.as_str()));
     }
 }
 

@@ -20,7 +20,8 @@ const LEASE_WARNING: i64 = 7 * DAY;
 
 pub(super) fn review(planned: &DeploymentPlan, review: &mut Review<'_, Deployment>) {
     check_name(review, Deployment::NAME, &planned.name);
-    review_source(planned, review);
+    let existing = review.prior().and_then(|prior| prior.blueprint_content.as_ref());
+    compare_as_yaml(review, Deployment::BLUEPRINT_CONTENT, &planned.blueprint_content, existing);
     review_inputs(planned, review);
     review_lease(planned, review);
     if let Known(missing) = &planned.missing_machines
@@ -32,6 +33,7 @@ pub(super) fn review(planned: &DeploymentPlan, review: &mut Review<'_, Deploymen
     if let Some(prior) = review.prior() {
         review_update(planned, prior, review);
     }
+    review_source(planned, review);
     if sends_request(review)
         && let Some(schema) = content_at_hand(planned).and_then(|yaml| yaml.input_schema().ok())
     {
@@ -89,7 +91,11 @@ pub(super) fn planned_source(planned: &DeploymentPlan) -> Option<Source> {
 fn review_source(planned: &DeploymentPlan, review: &mut Review<'_, Deployment>) {
     let (blueprint, item) = (!planned.blueprint_id.is_unset(), !planned.catalog_item_id.is_unset());
     let given = [blueprint, item, !planned.blueprint_content.is_unset()];
-    if given.into_iter().filter(|given| *given).count() != 1 {
+    let given = given.into_iter().filter(|given| *given).count();
+    // vRA tells no source for an inline or onboarded deployment, and only a request needs one.
+    let needs_none =
+        review.prior().is_some_and(|prior| prior.source().is_err()) && !sends_request(review);
+    if given > 1 || (given == 0 && !needs_none) {
         review.error(Deployment::BLUEPRINT_ID, NEEDS_ONE_SOURCE);
     }
     for (field, version, has_owner, owner) in [
@@ -101,8 +107,6 @@ fn review_source(planned: &DeploymentPlan, review: &mut Review<'_, Deployment>) 
             review.error(field, format!("it goes with `{owner}`, which is not set"));
         }
     }
-    let existing = review.prior().and_then(|prior| prior.blueprint_content.as_ref());
-    compare_as_yaml(review, Deployment::BLUEPRINT_CONTENT, &planned.blueprint_content, existing);
 }
 
 fn review_inputs(planned: &DeploymentPlan, review: &mut Review<'_, Deployment>) {

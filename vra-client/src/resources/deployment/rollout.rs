@@ -36,15 +36,20 @@ impl Rollout {
         live: &api::Deployment,
         api: &Connection,
     ) -> Result<Option<Self>> {
-        let old = deployed(prior, live)?;
+        let old = deployed(prior, live);
         let is_same = match (source, &old) {
-            (Source::CatalogItem { id, version: None }, Source::CatalogItem { id: old, .. }) => {
-                id == old
-            }
-            _ => *source == old,
+            (
+                Source::CatalogItem { id, version: None },
+                Some(Source::CatalogItem { id: old, .. }),
+            ) => id == old,
+            _ => Some(source) == old.as_ref(),
         };
-        let stays = is_same && !has_strayed(&old, prior, live, api).await?;
-        let published = schema_of(&old, api).await?;
+        let (stays, published) = match &old {
+            Some(old) => {
+                (is_same && !has_strayed(old, prior, live, api).await?, schema_of(old, api).await?)
+            }
+            None => (false, None),
+        };
         let is_gone = published.is_none();
         // A version that was withdrawn or deleted has a schema only in the deployment's action.
         let old_schema = match published {
@@ -113,8 +118,9 @@ impl Rollout {
 }
 
 /// What the deployment is made from now, with the version that the catalog chose.
-fn deployed(prior: &Deployment, live: &api::Deployment) -> Result<Source> {
-    Ok(match prior.source()? {
+/// An imported one may have no known source.
+fn deployed(prior: &Deployment, live: &api::Deployment) -> Option<Source> {
+    Some(match prior.source().ok()? {
         Source::CatalogItem { id, version } => {
             Source::CatalogItem { id, version: version.or_else(|| catalog_version(live).cloned()) }
         }
@@ -139,7 +145,10 @@ async fn has_strayed(
         || blueprint.as_ref().zip(live.blueprint_id()).is_some_and(|(ours, found)| ours != found))
 }
 
-async fn blueprint_behind(item: &CatalogItemId, api: &Connection) -> Result<Option<BlueprintId>> {
+pub(super) async fn blueprint_behind(
+    item: &CatalogItemId,
+    api: &Connection,
+) -> Result<Option<BlueprintId>> {
     Ok(api.client().catalog_item(item).await?.and_then(|item| item.blueprint_id()))
 }
 
