@@ -14,6 +14,9 @@ mod pages {
     #[doc = include_str!("../docs/proxmox.md")]
     struct Proxmox;
 
+    #[doc = include_str!("../docs/proxmox-network.md")]
+    struct ProxmoxNetwork;
+
     #[doc = include_str!("../docs/cloud-director.md")]
     struct CloudDirector;
 

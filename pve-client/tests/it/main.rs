@@ -4,3 +4,5 @@ mod admin;
 mod api;
 mod network;
 mod resources;
+#[path = "../../../iac-sim/tests/it/tofu.rs"]
+mod tofu;

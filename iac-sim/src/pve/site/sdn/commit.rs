@@ -51,8 +51,8 @@ fn roll_back(call: &Call, state: &mut State) -> Result<Reply> {
     DONE
 }
 
-/// The commit is over before the task starts. The task is an ordinary reload of every node, so it
-/// applies the edits that are staged to their interfaces as well.
+/// The commit is over before the task starts. The task only starts an ordinary reload on every
+/// node, which applies the edits that are staged to its interfaces as well.
 fn commit(call: &Call, state: &mut State) -> Result<Reply> {
     let sdn = &mut state.site.sdn;
     sdn.check_lock(call, "could not commit SDN config")?;
@@ -61,12 +61,17 @@ fn commit(call: &Call, state: &mut State) -> Result<Reply> {
     release_if_asked(call, sdn);
     let job = job(|worker| async move {
         worker.work().await?;
-        let mut state = worker.state();
-        let nodes = Vec::from_iter(state.nodes.iter().map(|it| (it.name.clone(), it.online)));
+        let nodes =
+            Vec::from_iter(worker.state().nodes.iter().map(|it| (it.name.clone(), it.online)));
         for (node, online) in nodes {
             worker.log(format!("{node}: reloading network config"));
             if online {
-                state.reload_network(&node);
+                let reload = job(|worker| async move {
+                    worker.work().await?;
+                    worker.state().reload_network(worker.node());
+                    Ok(())
+                });
+                worker.fork(&node, "srvreload", "networking", reload).await;
             } else {
                 worker.log(format!(
                     "command 'pvesh set /nodes/{node}/network' failed: exit code 255"
