@@ -108,7 +108,7 @@ impl Worker {
 
     /// Starts a task of root's on `node`, as `pvesh` does, and does not wait for it.
     pub async fn fork(&self, node: &str, kind: &'static str, id: &str, job: Job) {
-        let task = self.tasks().begin(node, kind, id, "root@pam");
+        let task = self.world.tasks().begin(node, kind, id, "root@pam");
         Self::for_task(Arc::clone(&self.world), node, task, TaskFaults::default())
             .launch(job)
             .await;

@@ -184,7 +184,12 @@ pub(super) async fn recover<R: Staged + Marked>(
     if let Progress::Sending(expectation) = &progress
         && expectation.is_met(object, &sight)
     {
-        staging.vouch(owner, (expectation.rest == sight.rest).then(|| sight.mark.clone()));
+        if expectation.rest == sight.rest {
+            staging.vouch(owner, [sight.mark.clone()]);
+        } else if sight.is_pending && !staging.is_ours(&sight.mark) {
+            // The intent stays open, since only it can tell our edit once the other is undone.
+            return Err(foreign_edit(&object.place()));
+        }
         progress = Progress::Staged;
     }
     if intent.verb() == Verb::Create {
