@@ -48,8 +48,8 @@ fn grown_tenant() -> Lab {
         for action in ["DROP", "ALLOW"] {
             edge.firewall_rules.push(json!({"name": "twice ", "actionValue": action, "enabled": true}));
         }
-        edge.nat_rules.push(json!({"name": "from any", "type": "SNAT", "enabled": true, "externalAddresses": "203.0.113.10"}));
-        edge.nat_rules.push(json!({"name": "system", "type": "SNAT", "enabled": true, "systemRule": true}));
+        edge.nat_rules.push(json!({"name": "from any", "type": "SNAT", "enabled": true, "externalAddresses": "203.0.113.10", "internalAddresses": ""}));
+        edge.nat_rules.push(json!({"name": "system", "type": "SNAT", "enabled": true, "systemRule": true, "externalAddresses": "203.0.113.10", "internalAddresses": "172.30.0.0/16"}));
     })
     .unwrap();
     lab
