@@ -17,6 +17,9 @@ mod pages {
     #[doc = include_str!("../docs/proxmox-network.md")]
     struct ProxmoxNetwork;
 
+    #[doc = include_str!("../docs/proxmox-files.md")]
+    struct ProxmoxFiles;
+
     #[doc = include_str!("../docs/cloud-director.md")]
     struct CloudDirector;
 

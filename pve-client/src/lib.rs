@@ -32,7 +32,7 @@
 //! | | |
 //! |---|---|
 //! | Provider | [`Proxmox`] |
-//! | Resources | [`Vm`], [`DownloadFile`] |
+//! | Resources | [`Vm`], [`DownloadFile`], [`UploadFile`] |
 //! | Data sources | [`data`] |
 //! | Modules | [`cloud_images`] |
 //! | The HTTP client alone | [`api`] |

@@ -237,6 +237,18 @@ impl Client {
         self.put(&["pools"], &params.with("vms", vmid)).await.map(drop)
     }
 
+    /// The nodes of each resource mapping that the caller may see. `bus` is `pci` or `usb`.
+    pub(crate) async fn mappings(&self, bus: &str) -> Result<Vec<(String, Vec<String>)>> {
+        fn node(entry: &Value) -> Option<String> {
+            let node = entry.as_str()?.split(',').find_map(|part| part.strip_prefix("node="));
+            node.map(str::to_owned)
+        }
+        self.send(Call::get(&["cluster", "mapping", bus])).await?.list(|mapping| {
+            let entries = mapping["map"].as_array().into_iter().flatten();
+            Some((mapping.text("id")?, entries.filter_map(node).collect()))
+        })
+    }
+
     /// The lowest free VMID. It is not reserved.
     pub async fn next_vmid(&self) -> Result<u32> {
         let reply = self.send(Call::get(&["cluster", "nextid"])).await?;

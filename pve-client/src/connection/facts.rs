@@ -10,6 +10,9 @@ use crate::api::{
     Bridge, Client, Guest, GuestKind, Node, Params, Result, Storage, VmStatus, Volume,
 };
 
+/// Each resource mapping, and the nodes that it has a device on.
+type Mappings = Vec<(String, Vec<String>)>;
+
 pub(crate) struct Facts {
     client: Client,
     nodes: Cache<(), Vec<Node>>,
@@ -27,6 +30,7 @@ pub(crate) struct Facts {
     /// The bridges and vnets that the stack declares, with their nodes. `None` is any node.
     declared_bridges: Mutex<BTreeSet<(String, Option<String>)>>,
     checksum_lists: Cache<String, iac_core::Result<String>>,
+    mappings: Cache<&'static str, Mappings>,
     pools: Cache<(), Vec<String>>,
     /// The pools, users, roles and the like that the stack declares, by kind and id.
     declared_entries: Mutex<BTreeSet<(&'static str, String)>>,
@@ -48,6 +52,7 @@ impl Facts {
             declared_files: Mutex::default(),
             declared_bridges: Mutex::default(),
             checksum_lists: Cache::default(),
+            mappings: Cache::default(),
             pools: Cache::default(),
             declared_entries: Mutex::default(),
         }
@@ -161,6 +166,10 @@ impl Facts {
     pub(crate) fn declares_bridge(&self, name: &str, node: &str) -> bool {
         let declared = lock(&self.declared_bridges);
         [None, Some(node.to_owned())].into_iter().any(|on| declared.contains(&(name.into(), on)))
+    }
+
+    pub(crate) async fn mappings(&self, bus: &'static str) -> Result<Arc<Mappings>> {
+        self.mappings.get(bus, self.client.mappings(bus)).await
     }
 
     pub(crate) async fn pools(&self) -> Result<Arc<Vec<String>>> {

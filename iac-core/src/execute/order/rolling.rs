@@ -43,7 +43,7 @@ struct Members<'a> {
     types: HashSet<&'a str>,
     /// Deletions of objects whose replacement is created first.
     retired: Vec<Span>,
-    /// Members that are missing or half made, as an earlier failure leaves them, with their types.
+    /// Members that an earlier failure may have left missing, half made or off, with their types.
     absent: Vec<(usize, &'a str)>,
 }
 
@@ -115,7 +115,9 @@ impl<'a> Builder<'a> {
                     }
                     _ if change.restarts() => node,
                     (action, _) => {
-                        if action == Action::Create || change.reasons.contains(&Reason::Unfinished)
+                        // An update may be all that is left of a restart that failed.
+                        if matches!(action, Action::Create | Action::Update)
+                            || change.reasons.contains(&Reason::Unfinished)
                         {
                             members.absent.push((node, type_name));
                         }

@@ -97,6 +97,8 @@ impl Resource for DownloadFile {
     const TYPE_NAME: &'static str = "proxmox_virtual_environment_download_file";
     const IMPORT_FORMS: &'static [&'static str] = stored::IMPORT_FORMS;
     const TERRAFORM_ALIASES: &'static [&'static str] = &["proxmox_download_file"];
+    const TERRAFORM_IGNORES: &'static [&'static str] =
+        &["url", "checksum", "checksum_algorithm", "decompression_algorithm"];
     type Provider = Proxmox;
 
     fn review(planned: &DownloadFilePlan, review: &mut Review<'_, Self>) {

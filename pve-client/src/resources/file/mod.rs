@@ -90,6 +90,7 @@ impl UploadFile {
 impl Resource for UploadFile {
     const TYPE_NAME: &'static str = "proxmox_virtual_environment_file";
     const IMPORT_FORMS: &'static [&'static str] = stored::IMPORT_FORMS;
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["source_file"];
     type Provider = Proxmox;
 
     fn review(planned: &UploadFilePlan, review: &mut Review<'_, Self>) {

@@ -142,7 +142,14 @@ async fn content(planned: &UploadFilePlan, review: &mut FileReview<'_>) -> Resul
         (Some((before, hex)), _) if before == algorithm => hex != actual,
         (Some((before, hex)), _) => hex != source::digest(path, before).await?,
         // An imported file cannot be read back, so only its size can speak against it.
-        (None, Some(prior)) => prior.size != Path::new(path).metadata()?.len(),
+        (None, Some(prior)) => {
+            let size = Path::new(path).metadata()?.len();
+            if size != prior.size {
+                review.set(UploadFile::SIZE, size);
+                review.effect(UploadFile::SIZE, Effect::Replace);
+            }
+            false
+        }
         (None, None) => false,
     };
     if has_changed {

@@ -75,10 +75,14 @@ pub(crate) async fn parse_import_id(
     id: &str,
 ) -> Result<(Option<String>, u32)> {
     let (node, vmid) = id.trim().split_once('/').map_or((None, id.trim()), |it| (Some(it.0), it.1));
-    let vmid = vmid.parse().ok().filter(|_| node != Some("")).ok_or_else(|| {
-        Error::new(format!("{id:?} does not name a {}", kind.noun()))
-            .with_detail("Write NODE/VMID, such as pve1/100.")
-    })?;
+    let vmid = vmid
+        .parse()
+        .ok()
+        .filter(|vmid| super::rules::VMIDS.contains(vmid) && node != Some(""))
+        .ok_or_else(|| {
+            Error::new(format!("{id:?} does not name a {}", kind.noun()))
+                .with_detail("Write NODE/VMID, such as pve1/100.")
+        })?;
     if let Some(node) = node
         && api.facts.nodes().await?.iter().all(|known| known.name != node)
     {

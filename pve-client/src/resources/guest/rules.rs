@@ -9,7 +9,7 @@ use iac_core::{Error, Field, MiB, Result};
 use crate::Connection;
 use crate::api::{Guest, GuestKind};
 
-const VMIDS: RangeInclusive<u32> = 100..=999_999_999;
+pub(super) const VMIDS: RangeInclusive<u32> = 100..=999_999_999;
 const LEAST_MEMORY: MiB = MiB(16);
 const LONGEST_DESCRIPTION: usize = 8192;
 

@@ -24,6 +24,8 @@ use crate::{Connection, Proxmox};
 impl Resource for Vm {
     const TYPE_NAME: &'static str = "proxmox_virtual_environment_vm";
     const IMPORT_FORMS: &'static [&'static str] = &["NODE/VMID", "VMID"];
+    // Its import misses an EFI disk or a TPM that has its defaults, and it then makes new ones.
+    const TERRAFORM_IGNORES: &'static [&'static str] = &["clone", "efi_disk", "tpm_state"];
     type Provider = Proxmox;
 
     fn review(planned: &VmPlan, review: &mut Review<'_, Self>) {

@@ -28,11 +28,11 @@ fn serve(body: &'static str) -> String {
     url
 }
 
-fn sha256(text: &str) -> String {
+pub fn sha256(text: &str) -> String {
     hex::encode(Sha256::digest(text))
 }
 
-fn volumes(lab: &Lab) -> Vec<String> {
+pub fn volumes(lab: &Lab) -> Vec<String> {
     lab.sim.all_volumes().into_iter().map(|volume| volume.volid).collect()
 }
 

@@ -9,7 +9,7 @@ use pve_client::{
 use super::lab::*;
 
 #[track_caller]
-fn offline(stack: &Stack) -> String {
+pub fn offline(stack: &Stack) -> String {
     let declare = |s: &Scope, (): &()| {
         s.provider(Proxmox::from_env());
         stack(s);

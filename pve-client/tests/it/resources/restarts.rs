@@ -1,7 +1,10 @@
 //! Changes that a running guest does not take.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use iac_core::prelude::*;
-use iac_sim::pve;
+use iac_sim::{Fault, When, pve};
 use pve_client::{
     Bios, Cdrom, Disk, DiskCache, EfiDisk, Hotplug, Nic, NicModel, OsType, ScsiController, Vm,
     VmBuilder,
@@ -122,4 +125,43 @@ fn the_plan_shows_a_restart_exactly_where_one_is_needed() {
         assert_eq!((vm.starts > 1, vm.pending.len()), (restarts, 0), "{plan}\n{vm:?}");
         lab.try_destroy().unwrap();
     }
+}
+
+fn tier(at_once: usize, cores: u32) -> Stack {
+    stack(move |s| drop(s.rolling(at_once).count("web", 6, |_| web().cores(cores))))
+}
+
+#[test]
+fn rolling_limits_how_many_vms_are_down_at_once() {
+    let lab = Lab::new();
+    lab.apply(&tier(2, 1));
+    let most_down = Arc::new(AtomicUsize::new(0));
+    let seen = most_down.clone();
+    lab.sim.before_request(When::any().always(), move |cluster| {
+        seen.fetch_max(cluster.vms().iter().filter(|vm| !vm.running).count(), Ordering::Relaxed);
+    });
+    // The first VM stays down until a third is, which has had to wait for the second.
+    let start = || When::request("POST", "/nodes/*/qemu/*/status/start");
+    let first = lab.sim.inject(start(), Fault::hold_task());
+    lab.sim.before_request(start().skip(2), move |_| first.cancel());
+    lab.apply(&tier(2, 2));
+    assert_eq!(most_down.load(Ordering::Relaxed), 2);
+    assert!(lab.sim.vms().iter().all(|vm| vm.running && vm.option("cores") == Some("2")));
+}
+
+#[test]
+fn rolling_stops_at_the_first_vm_that_does_not_come_back() {
+    let lab = Lab::new();
+    lab.apply(&tier(1, 1));
+    let second = When::request("POST", "/nodes/*/qemu/*/status/start").skip(1).always();
+    let broken = lab.sim.inject(second, Fault::fail_task("kvm: cannot allocate memory", &[]));
+    // Another attempt takes no more down.
+    for _ in 0..2 {
+        assert_says(lab.try_apply(&tier(1, 2)).unwrap_err(), &["cannot allocate memory"]);
+        let vms = lab.sim.vms();
+        assert_eq!(vms.iter().filter(|vm| !vm.running).count(), 1);
+        assert_eq!(vms.iter().filter(|vm| vm.option("cores") == Some("1")).count(), 4);
+    }
+    broken.cancel();
+    lab.apply(&tier(1, 2));
 }

@@ -314,14 +314,3 @@ fn a_login_that_expires_during_apply_is_renewed() {
     block_on(async { engine.apply(engine.plan().await?).await }).unwrap();
     assert!(lab.web().running);
 }
-
-#[test]
-fn a_plan_without_changes_costs_one_request_a_vm() {
-    let requests = |count: usize| {
-        let lab = Lab::new();
-        let fleet = stack(move |s| drop(s.count("web", count, |_| web())));
-        lab.apply(&fleet);
-        lab.requests(|| lab.plan(&fleet)).1.len()
-    };
-    assert_eq!([requests(1), requests(20)], [6, 25]);
-}

@@ -5,7 +5,8 @@ use iac_core::{Error, FieldPath, GiB, Result};
 
 use super::migration::Migration;
 use super::{
-    VmReview, custom_data, defaults, fit, is_new_clone, pending, placement, privileges, snapshots,
+    VmReview, custom_data, defaults, fit, is_new_clone, mappings, pending, placement, privileges,
+    snapshots,
 };
 use crate::api::{GuestKind, Node};
 use crate::resources::guest::rules;
@@ -51,6 +52,7 @@ pub(crate) async fn check_against_cluster(
     let Some(name) = &name else { return Ok(()) };
     let Some(node) = report(review, Vm::NODE, require_node(api, name).await) else { return Ok(()) };
     custom_data::check(planned, name, review, api).await?;
+    mappings::check(planned, name, review, api).await?;
 
     let here = base.filter(|base| base.node_name() == name);
     let mut site = Site { api, node: &node, here, review };

@@ -7,6 +7,7 @@ mod devices;
 mod effects;
 mod extras;
 mod fit;
+mod mappings;
 mod migration;
 pub(crate) mod network;
 mod outputs;

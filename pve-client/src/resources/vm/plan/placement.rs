@@ -3,7 +3,7 @@
 use iac_core::Planned::{self, Known, Unknown, Unset};
 use iac_core::{GiB, MiB, Result};
 
-use super::{VmReview, custom_data, defaults, is_new_clone};
+use super::{VmReview, custom_data, defaults, is_new_clone, mappings};
 use crate::resources::guest::rules;
 use crate::resources::site::placement::{Needs, book, choose};
 use crate::resources::site::{report, require_member_node, require_node};
@@ -47,6 +47,7 @@ pub(super) async fn place(
         }
         _ => {
             let mut needs = needs(planned, base, None, review);
+            mappings::narrow(&mut needs.nodes, planned, api).await?;
             if let Some(base) = base.filter(|_| present.is_none())
                 && is_bound(planned, base, api).await?
                 && needs
