@@ -20,6 +20,12 @@ mod pages {
     #[doc = include_str!("../docs/proxmox-files.md")]
     struct ProxmoxFiles;
 
+    #[doc = include_str!("../docs/proxmox-containers.md")]
+    struct ProxmoxContainers;
+
+    #[doc = include_str!("../docs/proxmox-admin.md")]
+    struct ProxmoxAdmin;
+
     #[doc = include_str!("../docs/cloud-director.md")]
     struct CloudDirector;
 

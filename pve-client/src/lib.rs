@@ -33,6 +33,9 @@
 //! |---|---|
 //! | Provider | [`Proxmox`] |
 //! | Resources | [`Vm`], [`DownloadFile`], [`UploadFile`] |
+//! | Containers | [`Container`] |
+//! | Administration | [`Pool`], [`PoolMembership`], [`HaResource`], [`HaRule`], [`BackupJob`] |
+//! | Access | [`User`], [`Group`], [`Role`], [`Acl`], [`ApiToken`] |
 //! | Data sources | [`data`] |
 //! | Modules | [`cloud_images`] |
 //! | The HTTP client alone | [`api`] |

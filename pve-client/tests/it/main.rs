@@ -2,6 +2,7 @@
 
 mod admin;
 mod api;
+mod containers;
 mod network;
 mod resources;
 #[path = "../../../iac-sim/tests/it/tofu.rs"]

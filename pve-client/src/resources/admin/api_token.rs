@@ -90,7 +90,8 @@ impl Entry for ApiToken {
         // What follows an `=` would be the secret, which no message may quote.
         let parts = split_id(id).context("the id does not name a user and one of its tokens");
         let (user, name) = parts?;
-        Ok(client.tokens(user).get(name).await?.map(|token| Self {
+        let found = unless_user_is_gone(client, user, client.tokens(user).get(name).await).await?;
+        Ok(found.map(|token| Self {
             user: user.to_owned(),
             name: token.name,
             privilege_separation: Some(token.privilege_separation),
@@ -127,7 +128,8 @@ impl Entry for ApiToken {
     }
 
     async fn remove(&self, client: &Client) -> api::Result<()> {
-        client.tokens(&self.user).delete(&self.name).await
+        let outcome = client.tokens(&self.user).delete(&self.name).await;
+        unless_user_is_gone(client, &self.user, outcome).await
     }
 
     fn completed(self, known: &Self) -> Self {
@@ -141,6 +143,20 @@ impl Entry for ApiToken {
     /// The secret went with the reply, so nobody can ever use this token.
     fn rediscovered(self) -> Recovery<Self> {
         Recovery::Broken(self)
+    }
+}
+
+/// Proxmox denies any call on the tokens of a user that does not exist.
+async fn unless_user_is_gone<T: Default>(
+    client: &Client,
+    user: &str,
+    outcome: api::Result<T>,
+) -> api::Result<T> {
+    let is_denied = outcome.as_ref().is_err_and(api::Error::is_permission_denied);
+    if is_denied && matches!(client.users().get(user).await, Ok(None)) {
+        Ok(T::default())
+    } else {
+        outcome
     }
 }
 

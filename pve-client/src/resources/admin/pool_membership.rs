@@ -42,7 +42,9 @@ impl PoolMembership {
 
     async fn send(&self, client: &Client, leaves: bool) -> api::Result<()> {
         let params = match self.member.split_once('/').unwrap_or_default() {
-            ("vm", vmid) => Params::new().with("vms", vmid),
+            ("vm", vmid) => {
+                Params::new().with("vms", vmid).with_some("allow-move", (!leaves).then_some(true))
+            }
             (_, name) => Params::new().with("storage", name),
         };
         let params = params.with("poolid", &self.pool).with_some("delete", leaves.then_some(true));
@@ -97,6 +99,12 @@ impl Entry for PoolMembership {
             None => require_storage(api, member.trim_start_matches("storage/")).await,
         };
         report(review, Self::MEMBER, exists);
+        if let Some(vmid) = guest_id(member)
+            && let Some(other) = api.facts.guest(vmid).await?.and_then(|guest| guest.pool)
+            && other != *pool
+        {
+            review.warn(Self::MEMBER, format!("this takes guest {vmid} out of the pool {other:?}"));
+        }
         announce(review, api, Self::MEMBER, Some(format!("{pool}/{member}"))).await
     }
 

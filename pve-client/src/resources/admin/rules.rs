@@ -91,7 +91,7 @@ pub(super) async fn require_guest(api: &Connection, vmid: u32) -> Result<Option<
     if api.vmids.is_changing(vmid) {
         return Ok(None);
     }
-    match api.facts.guests().await?.get(&vmid) {
+    match api.facts.guest(vmid).await? {
         Some(guest) => Ok(Some(guest.kind)),
         None if api.client().is_vmid_free(vmid).await? => {
             Err(format!("the cluster has no guest {vmid}").into())

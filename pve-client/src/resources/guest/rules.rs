@@ -52,6 +52,17 @@ pub(crate) fn vmid<R>(review: &mut Review<'_, R>, field: Field<R, u32>, planned:
     }
 }
 
+/// The engine compares identities within one type, and the two kinds of guest share their ids.
+pub(crate) fn claim_vmid<R>(
+    review: &mut Review<'_, R>,
+    field: Field<R, u32>,
+    planned: Planned<u32>,
+) {
+    if let Known(id) = planned {
+        review.claim(field, format!("the VMID {id}"));
+    }
+}
+
 pub(crate) fn description<R>(
     review: &mut Review<'_, R>,
     field: Field<R, String>,

@@ -32,6 +32,7 @@ pub(super) fn validate(planned: &ContainerPlan, review: &mut ContainerReview<'_>
         }
     }
     rules::vmid(review, Container::VM_ID, planned.vm_id);
+    rules::claim_vmid(review, Container::VM_ID, planned.vm_id);
     rules::vmid(review, Container::CLONE_OF, planned.clone_of);
     rules::description(review, Container::DESCRIPTION, &planned.description);
     rules::tags(review, Container::TAGS, &planned.tags);

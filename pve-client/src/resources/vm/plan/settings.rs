@@ -26,6 +26,7 @@ fn identity(planned: &VmPlan, review: &mut VmReview<'_>) {
         report(review, Vm::NAME, rules::require_dns_name(name));
     }
     rules::vmid(review, Vm::VM_ID, planned.vm_id);
+    rules::claim_vmid(review, Vm::VM_ID, planned.vm_id);
     rules::vmid(review, Vm::CLONE_OF, planned.clone_of);
     if planned.linked_clone == Known(true) && planned.clone_of.is_unset() {
         review.error(Vm::LINKED_CLONE, "a linked clone needs a template: set `clone_of`");
