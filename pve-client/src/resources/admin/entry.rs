@@ -51,6 +51,11 @@ pub(super) trait Entry: Schema {
 
     async fn change(&self, prior: &Self, client: &Client, op: &Operation) -> api::Result<()>;
 
+    /// Clears away what would block [`remove`](Self::remove).
+    async fn vacate(&self, _api: &Connection) -> api::Result<()> {
+        Ok(())
+    }
+
     async fn remove(&self, client: &Client) -> api::Result<()>;
 
     /// Takes from `known` what Proxmox does not report.
@@ -221,6 +226,7 @@ macro_rules! resource {
                 }
 
                 async fn delete(&self, api: &Connection, _: &Operation) -> Result<()> {
+                    self.vacate(api).await?;
                     Ok(self.remove(api.client()).await?)
                 }
 

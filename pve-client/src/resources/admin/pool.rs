@@ -76,6 +76,20 @@ impl Entry for Pool {
         send_difference(client.pools(), &self.name, (prior, self), &[]).await
     }
 
+    /// A renamed pool is deleted before its guests can be moved to the new one. Guests that this run
+    /// does not change stay, and so keep the pool from being deleted.
+    async fn vacate(&self, api: &Connection) -> api::Result<()> {
+        let guests = api.client().pools().get(&self.name).await?.map(|pool| pool.guests);
+        let guests = guests.unwrap_or_default();
+        if guests.iter().all(|vmid| api.vmids.is_changing(*vmid)) {
+            for vmid in guests {
+                api.facts.guest_changed(vmid);
+                api.client().move_to_pool(vmid, Some(&self.name), None).await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn remove(&self, client: &Client) -> api::Result<()> {
         client.pools().delete(&self.name).await
     }

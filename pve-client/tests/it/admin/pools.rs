@@ -57,3 +57,12 @@ fn a_membership_moves_to_another_pool() {
     assert_says(lab.apply(&member_of(1)), &["takes guest 100 out of the pool \"prod\""]);
     assert_eq!(lab.sim.vm(100).unwrap().pool.as_deref(), Some("test"));
 }
+
+#[test]
+fn a_pool_that_holds_someone_elses_guest_is_not_emptied() {
+    let lab = lab_with_guests();
+    lab.apply(&only(Pool::builder().name("prod")));
+    lab.sim.pvesh("PUT", "/pools", &[("poolid", "prod"), ("vms", "100")]).unwrap();
+    assert_says(lab.try_destroy().unwrap_err(), &["is not empty"]);
+    assert_eq!(lab.sim.vm(100).unwrap().pool.as_deref(), Some("prod"));
+}
