@@ -38,6 +38,8 @@ fn a_container() -> Result<()> {
 fn a_clone_on_any_node() -> Result<()> {
     let lab = lab();
     add_template(&lab);
+    // A half-made clone would inherit it, and then refuse to be destroyed.
+    lab.sim.delete_option(9100, "protection").unwrap();
     Lifecycle::new(provider(&lab), |()| {
         clone().spread("web").cores(1).mount_point(volume("/opt", 1))
     })
