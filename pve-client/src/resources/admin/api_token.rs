@@ -54,6 +54,10 @@ impl Entry for ApiToken {
         format!("{}!{}", self.user, self.name)
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        split_id(id).is_some()
+    }
+
     fn options(&self) -> Params {
         Params::new()
             .with("privsep", self.privilege_separation.unwrap_or(true))

@@ -21,6 +21,11 @@ pub(super) trait Entry: Schema {
     /// Its id, in the form that an import takes.
     fn id(&self) -> String;
 
+    /// Whether Proxmox could hold an entry with this id. A plan asks about no other.
+    fn is_well_formed(_id: &str) -> bool {
+        true
+    }
+
     /// Its options, as a creation sends them. Secrets are left out.
     fn options(&self) -> Params;
 

@@ -29,6 +29,10 @@ impl Entry for Group {
         self.name.clone()
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        is_plain_name(id)
+    }
+
     fn options(&self) -> Params {
         Params::new().with_some("comment", filled(&self.comment))
     }

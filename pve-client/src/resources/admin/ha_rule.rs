@@ -61,6 +61,10 @@ impl Entry for HaRule {
         self.name.clone()
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        is_section_name(id)
+    }
+
     fn options(&self) -> Params {
         let options = match self.affinity {
             Some(affinity) => {

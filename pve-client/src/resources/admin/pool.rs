@@ -32,6 +32,10 @@ impl Entry for Pool {
         self.name.clone()
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        id.split('/').count() <= 3 && id.split('/').all(is_plain_name)
+    }
+
     fn options(&self) -> Params {
         Params::new().with_some("comment", filled(&self.comment))
     }
@@ -96,8 +100,6 @@ impl Entry for Pool {
 }
 
 fn is_pool_name(name: &str) -> bool {
-    let levels: Vec<&str> = name.split('/').collect();
-    levels.len() <= 3
-        && levels.iter().all(|level| is_plain_name(level))
-        && levels.last().is_some_and(|own| own.starts_with(|c: char| c.is_ascii_alphabetic()))
+    let own = name.rsplit('/').next().unwrap_or(name);
+    Pool::is_well_formed(name) && own.starts_with(|c: char| c.is_ascii_alphabetic())
 }

@@ -34,6 +34,10 @@ impl Entry for Role {
         self.name.clone()
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        is_plain_name(id)
+    }
+
     fn options(&self) -> Params {
         Params::new().with_some("privs", joined(&self.privileges))
     }

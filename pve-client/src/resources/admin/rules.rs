@@ -68,7 +68,10 @@ pub(super) async fn announce<E: Entry>(
 ) -> Result<()> {
     let Some(id) = id.as_ref().map(AsRef::as_ref) else { return Ok(()) };
     api.facts.declare_entry(E::WHAT, id);
-    if review.prior().is_none() && E::fetch(id, api.client()).await?.is_some() {
+    if review.prior().is_none()
+        && E::is_well_formed(id)
+        && E::fetch(id, api.client()).await?.is_some()
+    {
         review.occupied(field, taken::<E>(id));
     }
     Ok(())
@@ -77,7 +80,7 @@ pub(super) async fn announce<E: Entry>(
 /// Whether the entry `id` exists or is declared. One that the caller may not read may exist.
 pub(super) async fn require<E: Entry>(api: &Connection, id: &str) -> Result<()> {
     if api.facts.declares_entry(E::WHAT, id)
-        || !matches!(E::fetch(id, api.client()).await, Ok(None))
+        || (E::is_well_formed(id) && !matches!(E::fetch(id, api.client()).await, Ok(None)))
     {
         return Ok(());
     }

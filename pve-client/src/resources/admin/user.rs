@@ -53,6 +53,10 @@ impl Entry for User {
         self.id.clone()
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        is_user_id(id)
+    }
+
     fn options(&self) -> Params {
         Params::new()
             .with("enable", self.enabled.unwrap_or(true))

@@ -24,6 +24,10 @@ impl Entry for BackupJob {
         self.name.clone()
     }
 
+    fn is_well_formed(id: &str) -> bool {
+        id.len() <= 50 && super::rules::is_plain_name(id)
+    }
+
     fn options(&self) -> Params {
         options::encode(self)
     }
