@@ -84,6 +84,7 @@ extern crate self as iac_core;
 mod address;
 pub mod backend;
 pub mod builtin;
+pub mod check;
 pub mod cidr;
 #[cfg(feature = "cli")]
 pub mod cli;

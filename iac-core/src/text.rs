@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 const MOST_CHOICES_LISTED: usize = 12;
+const UNREADABLE_REPLY: &str = "the reply is not what ";
 
 /// `text` with control and direction-changing characters escaped, so that a terminal shows them.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -19,6 +20,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub(crate) fn is_hidden(c: char) -> bool {
     (c.is_control() && c != '\t')
         || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The words for a reply that cannot be understood, such as `the reply is not what vRA sends`.
+///
+/// [`check`](crate::Engine::check) knows such errors by these words, which survive being quoted in
+/// another message. Put the request's method and path before them, and nothing of the body.
+pub fn unreadable_reply(platform: &str) -> String {
+    format!("{UNREADABLE_REPLY}{platform} sends")
+}
+
+pub(crate) fn tells_of_unreadable_reply(message: &str) -> bool {
+    message.contains(UNREADABLE_REPLY)
 }
 
 /// `a, b and c`.

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::{
-    Batch, Connection, DataSource, Draft, Found, Host, Intent, Job, Limit, Operation, Provider,
+    Batch, Connection, DataSource, Draft, Found, Host, Inspection, Intent, Job, Limit, Operation, Provider,
     Reading, Recovery, Resource, Review, TerraformEntry, Verb, Work,
 };
 use crate::data::{BlockSpec, Data};
@@ -55,6 +55,8 @@ type Connected = (Arc<dyn Any + Send + Sync>, Option<String>);
 pub(crate) trait AnyProvider: Send + Sync {
     async fn connect(&self) -> Result<Connected>;
     async fn commit(&self, link: &Link, group: &str) -> Result<()>;
+    async fn inspect(&self, link: &Link, report: &mut Inspection<'_>) -> Result<()>;
+    fn is_state_only(&self) -> bool;
 }
 
 #[async_trait]
@@ -67,6 +69,14 @@ impl<P: Provider> AnyProvider for P {
 
     async fn commit(&self, link: &Link, group: &str) -> Result<()> {
         <P as Provider>::commit(link.typed::<P>()?, group).await
+    }
+
+    async fn inspect(&self, link: &Link, report: &mut Inspection<'_>) -> Result<()> {
+        <P as Provider>::inspect(link.typed::<P>()?, report).await
+    }
+
+    fn is_state_only(&self) -> bool {
+        P::STATE_ONLY
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 
 use super::erased::{ResourceKind, resource_kind};
 use super::{
-    Batch, Found, Host, Intent, Job, Limit, Operation, Reading, Recovery, Review, TerraformEntry,
+    Batch, Found, Host, Inspection, Intent, Job, Limit, Operation, Reading, Recovery, Review, TerraformEntry,
     Verb,
 };
 use crate::schema::Schema;
@@ -45,6 +45,13 @@ pub trait Provider: Sized + Send + Sync + 'static {
     /// "everything is gone".
     async fn platform_id(_connection: &Self::Connection) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// Tells [`check`](crate::Engine::check) the platform's version, who is logged in, and which of
+    /// the permissions that the stack needs are missing. It must change nothing.
+    async fn inspect(_connection: &Self::Connection, report: &mut Inspection<'_>) -> Result<()> {
+        report.unchecked("This backend does not report permissions.");
+        Ok(())
     }
 
     /// Puts into effect the edits that resources of this [`Resource::COMMIT_GROUP`] have staged.

@@ -34,6 +34,7 @@ pub(super) struct Common {
 
 pub(super) enum Command {
     Change(ChangeOptions),
+    Check { json: bool },
     Completions { shell: String, program: String },
     Describe(Description),
     Init(InitOptions),
@@ -150,6 +151,7 @@ impl Invocation {
         let manner = match &command {
             Command::Change(_) | Command::Init(_) if flags.is_on("json") => Manner::Stream,
             Command::Change(ChangeOptions { markdown: true, .. })
+            | Command::Check { .. }
             | Command::Describe(_)
             | Command::Inspect(_)
             | Command::Takeover(Takeover::Discover { .. } | Takeover::ImportBlocks) => {
@@ -189,6 +191,7 @@ fn command(names: &[&str], flags: Flags<'_>, words: &Words) -> Command {
             force_copy: flags.is_on("force-copy"),
             reconfigure: flags.is_on("reconfigure"),
         }),
+        ["check"] => Command::Check { json },
         ["validate"] => Command::Validate { json },
         [name @ ("plan" | "apply" | "destroy" | "refresh")] => Command::Change(change(name, flags)),
         ["output"] => Command::Inspect(Inspection::Output {

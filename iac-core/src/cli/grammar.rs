@@ -282,6 +282,10 @@ pub(super) fn grammar() -> Command {
                 .args(variables())
                 .arg(switch("json", "Print the result as JSON")),
         )
+        .subcommand(
+            connecting("check", "Try the logins, versions and permissions, and change nothing")
+                .arg(switch("json", "Print the report as JSON")),
+        )
         .subcommands(changes())
         .subcommands(views())
         .subcommands(takeover())

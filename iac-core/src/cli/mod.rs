@@ -3,6 +3,7 @@
 mod arguments;
 mod backend;
 mod change;
+mod check;
 mod console;
 mod describe;
 mod folder;
@@ -143,6 +144,7 @@ impl Program {
         };
         match invocation.command {
             Command::Change(options) => return change::run(session, self.load, &options).await,
+            Command::Check { json } => return check::run(&session, self.load, json).await,
             Command::Validate { json } => return describe::validate(&session, self.load, json),
             Command::Completions { shell, program } => {
                 help::completions(&shell, &program, console)?

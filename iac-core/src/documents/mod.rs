@@ -19,6 +19,7 @@
 //! ```
 
 mod change;
+mod check;
 mod diagnostic;
 mod masked;
 mod plan;
@@ -28,6 +29,7 @@ mod values;
 
 use serde_json::Value as Json;
 
+pub use self::check::check;
 pub use self::diagnostic::validation;
 pub use self::plan::{plan, saved_plan};
 pub use self::schema::schemas;

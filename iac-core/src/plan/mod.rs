@@ -30,7 +30,7 @@ pub(crate) use options::Reach;
 pub(crate) use outcomes::Outcomes;
 pub use outputs::OutputChange;
 pub(crate) use outputs::evaluate_output;
-pub(crate) use planner::{Planner, Query, Survey};
+pub(crate) use planner::{Planner, Query, Seen, Survey, Witness};
 #[cfg(feature = "cli")]
 pub(crate) use saved::Input;
 pub(crate) use saved::Origin;

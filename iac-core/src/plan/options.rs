@@ -1,5 +1,6 @@
 //! What a plan is asked to do, beside following the stack.
 
+use super::Witness;
 use crate::address::Target;
 use crate::{Address, Context, Error, Result};
 
@@ -39,6 +40,8 @@ pub struct PlanOptions {
     pub(crate) is_outline: bool,
     /// Set for a plan that is only a means of reading, and is never applied.
     pub(crate) skips_policies: bool,
+    /// Set for a check, which goes on past errors and wants to know what the plan got to see.
+    pub(crate) witness: Option<Witness>,
 }
 
 /// The addresses in [`PlanOptions`], parsed.

@@ -18,7 +18,7 @@ pub(crate) use self::offline::Given;
 use self::survey::{Extent, Surveyor};
 use crate::builtin::Builtin;
 use crate::event::Listeners;
-use crate::plan::{Plan, PlanOptions};
+use crate::plan::{Plan, PlanOptions, Witness};
 use crate::stack::{Answers, Graph, Scope, Surroundings};
 use crate::state::State;
 use crate::{Diagnostic, Encryption, Error, Location, Result};
@@ -66,7 +66,8 @@ async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
         if remote::read_new(request, &graph, &mut surroundings).await {
             continue;
         }
-        if options.is_outline || !options.targets.is_empty() {
+        let is_past_errors = options.witness.as_ref().is_some_and(Witness::has_problems);
+        if options.is_outline || !options.targets.is_empty() || is_past_errors {
             settle_for_part(&mut graph);
         }
         let declaring = std::mem::take(&mut graph.diagnostics);
@@ -80,7 +81,10 @@ async fn unchecked_plan(request: &Request<'_>) -> Result<Plan> {
         walk::review_all(&mut planner, request, &mut reader.answered).await;
         problems.extend(planner.take_problems());
         if problems.iter().any(Diagnostic::is_error) {
-            return reader.conclude_failed(graph, problems).await;
+            match &options.witness {
+                Some(witness) => witness.keep(problems),
+                None => return reader.conclude_failed(graph, problems).await,
+            }
         }
         answers = Arc::new(Answers { offline: request.offline.is_some(), ..planner.answers() });
     }

@@ -59,6 +59,9 @@ pub(super) async fn review_all(
             }
         }
     }
+    if let Some(witness) = &request.options.witness {
+        witness.watch(planner);
+    }
 }
 
 async fn review<'a>(

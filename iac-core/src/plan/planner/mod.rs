@@ -3,10 +3,12 @@
 mod finish;
 mod reach;
 mod stranded;
+mod witness;
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+pub(crate) use self::witness::{Seen, Witness};
 use super::outputs::SAFE_WAYS;
 use super::{
     Action, Case, Change, Claims, Desired, Existing, Outcomes, PlanOptions, Reason, Selection,
