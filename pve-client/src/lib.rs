@@ -44,6 +44,7 @@ pub mod api;
 pub mod cloud_images;
 mod connection;
 pub mod data;
+mod inspection;
 mod provider;
 mod resources;
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use iac_core::backend::{Provider, Types, async_trait};
+use iac_core::backend::{Inspection, Provider, Types, async_trait};
 use iac_core::{Result, Secret};
 
 use crate::api::{Client, Config};
@@ -87,6 +87,10 @@ impl Provider for Proxmox {
     async fn platform_id(api: &Connection) -> Result<Option<String>> {
         let fingerprint = api.client().cluster_identity().await?;
         Ok(Some(format!("the cluster with the root CA {fingerprint}")))
+    }
+
+    async fn inspect(api: &Connection, report: &mut Inspection<'_>) -> Result<()> {
+        crate::inspection::inspect(api.client(), report).await
     }
 
     async fn commit(api: &Connection, group: &str) -> Result<()> {

@@ -45,6 +45,7 @@ pub mod api;
 pub mod blueprint;
 mod connection;
 pub mod data;
+mod inspection;
 mod provider;
 mod resources;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use iac_core::backend::{Provider, Types, async_trait};
+use iac_core::backend::{Inspection, Provider, Types, async_trait};
 use iac_core::{Result, Secret};
 
 use crate::api::{Client, Config};
@@ -113,5 +113,9 @@ impl Provider for Vra {
 
     async fn platform_id(api: &Connection) -> Result<Option<String>> {
         Ok(api.organization().map(|id| format!("the organisation {id}")))
+    }
+
+    async fn inspect(api: &Connection, report: &mut Inspection<'_>) -> Result<()> {
+        crate::inspection::inspect(api, report).await
     }
 }

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use serde_json::Value as Json;
 
 use super::{
-    Batch, Connection, DataSource, Draft, Found, Host, Inspection, Intent, Job, Limit, Operation, Provider,
-    Reading, Recovery, Resource, Review, TerraformEntry, Verb, Work,
+    Batch, Connection, DataSource, Draft, Found, Host, Inspection, Intent, Job, Limit, Operation,
+    Provider, Reading, Recovery, Resource, Review, TerraformEntry, Verb, Work,
 };
 use crate::data::{BlockSpec, Data};
 use crate::{Error, Result};

@@ -9,8 +9,8 @@ use serde_json::Value as Json;
 
 use super::erased::{ResourceKind, resource_kind};
 use super::{
-    Batch, Found, Host, Inspection, Intent, Job, Limit, Operation, Reading, Recovery, Review, TerraformEntry,
-    Verb,
+    Batch, Found, Host, Inspection, Intent, Job, Limit, Operation, Reading, Recovery, Review,
+    TerraformEntry, Verb,
 };
 use crate::schema::Schema;
 use crate::{Error, Result};

@@ -11,8 +11,8 @@ use futures_util::future::join_all;
 use indexmap::IndexSet;
 
 pub use self::report::Report;
-use crate::backend::erased::{AnyProvider, Link};
 use crate::backend::Inspection;
+use crate::backend::erased::{AnyProvider, Link};
 pub use crate::backend::inspection::Platform;
 use crate::plan::{Seen, Witness};
 use crate::stack::Caller;
@@ -29,7 +29,8 @@ impl Engine {
         let options = PlanOptions { witness: Some(witness.clone()), ..PlanOptions::for_reading() };
         let planned = self.plan_without_lock(&options).await;
         let mut seen = witness.take();
-        let mut found: IndexSet<Diagnostic> = std::mem::take(&mut seen.problems).into_iter().collect();
+        let mut found: IndexSet<Diagnostic> =
+            std::mem::take(&mut seen.problems).into_iter().collect();
         found.extend(planned.map_or_else(Error::into_diagnostics, |plan| plan.warnings));
 
         // A state that cannot be read ends the plan before the stack function has run.
@@ -44,11 +45,10 @@ impl Engine {
             join_all(inspections).await.into_iter().unzip();
         found.extend(diagnostics.concat());
 
-        let (unreadable_replies, diagnostics) =
-            found.into_iter().partition(|it| {
-                let mut parts = it.detail().into_iter().chain([it.summary()]);
-                parts.any(text::tells_of_unreadable_reply)
-            });
+        let (unreadable_replies, diagnostics) = found.into_iter().partition(|it| {
+            let mut parts = it.detail().into_iter().chain([it.summary()]);
+            parts.any(text::tells_of_unreadable_reply)
+        });
         Report { platforms, unreadable_replies, diagnostics }
     }
 }

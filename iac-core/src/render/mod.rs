@@ -12,7 +12,6 @@ mod values;
 
 #[cfg(feature = "cli")]
 pub(crate) use page::{Page, Tone};
-#[cfg(feature = "cli")]
 pub(crate) use repeats::folded;
 #[cfg(feature = "cli")]
 pub(crate) use state::{instances, outputs, state};

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod buckets;
+mod check;
 #[cfg(feature = "cli")]
 mod command_line;
 mod declaring;

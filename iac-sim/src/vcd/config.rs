@@ -48,6 +48,7 @@ pub struct Config {
     pub(super) sizing_policies: Vec<SizingPolicy>,
     pub(super) api_version: String,
     pub(super) quirks: BTreeSet<Quirk>,
+    pub(super) withheld_rights: BTreeSet<String>,
     pub(super) page_cap: usize,
     pub(super) largest_batch: usize,
     pub(super) operation_limit: usize,
@@ -79,6 +80,7 @@ impl Default for Config {
             ],
             api_version: "39.0".into(),
             quirks: BTreeSet::new(),
+            withheld_rights: BTreeSet::new(),
             page_cap: 128,
             largest_batch: usize::MAX,
             operation_limit: usize::MAX,
@@ -145,6 +147,13 @@ impl Config {
     /// Switches a quirk on.
     pub fn quirk(mut self, quirk: Quirk) -> Self {
         self.quirks.insert(quirk);
+        self
+    }
+
+    /// Leaves a right such as `vApp: Delete` out of the list of the user's role. Calls that need it
+    /// still succeed. Without `General: Administrator View`, the list itself is refused.
+    pub fn without_right(mut self, right: impl Into<String>) -> Self {
+        self.withheld_rights.insert(right.into());
         self
     }
 

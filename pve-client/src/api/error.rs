@@ -3,7 +3,7 @@
 use std::fmt;
 
 use iac_core::http::{self, Response};
-use iac_core::text::printable;
+use iac_core::text::{printable, unreadable_reply};
 use serde_json::Value;
 
 use super::Upid;
@@ -58,7 +58,7 @@ impl Error {
     }
 
     pub(crate) fn unexpected_reply(subject: String) -> Self {
-        Self::new(Kind::Other, subject, "the reply is not what Proxmox VE sends")
+        Self::new(Kind::Other, subject, unreadable_reply("Proxmox VE"))
             .with_detail("Check the endpoint, and any proxy in front of it.")
     }
 

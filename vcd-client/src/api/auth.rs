@@ -101,23 +101,25 @@ async fn with_password(transport: &Transport, login: &str) -> Result<Secret> {
     let request = transport
         .json_request(Method::Post, "cloudapi/1.0.0/sessions")
         .secret_header("Authorization", format!("Basic {}", BASE64_STANDARD.encode(login)));
-    let response = transport.send(&request.idempotent(true)).await?;
+    let request = request.idempotent(true);
+    let response = transport.send(&request).await?;
     let token = response.header("X-VMWARE-VCLOUD-ACCESS-TOKEN");
-    token.map(Secret::from).ok_or_else(|| Error::unexpected("the login gave no token"))
+    token.map(Secret::from).ok_or_else(|| no_token(&request))
 }
 
 async fn with_api_token(transport: &Transport, org: &str, token: &str) -> Result<Secret> {
     let request = token_request(transport, org, token).idempotent(true);
-    access_token(&json_of(&transport.send(&request).await?)?)
+    access_token(&grant(transport, &request).await?, &request)
 }
 
 async fn as_service_account(transport: &Transport, org: &str, file: TokenFile) -> Result<Secret> {
     let draft = file.prepare()?;
-    let grant = json_of(&transport.send(&token_request(transport, org, file.token())).await?)?;
+    let request = token_request(transport, org, file.token());
+    let grant = grant(transport, &request).await?;
     if let Some(next) = grant["refresh_token"].as_str() {
         file.replace(draft, next)?;
     }
-    access_token(&grant)
+    access_token(&grant, &request)
 }
 
 fn token_request(transport: &Transport, org: &str, token: &str) -> Request {
@@ -126,7 +128,15 @@ fn token_request(transport: &Transport, org: &str, token: &str) -> Request {
     transport.json_request(Method::Post, &path).form(form).sensitive()
 }
 
-fn access_token(grant: &Json) -> Result<Secret> {
+async fn grant(transport: &Transport, request: &Request) -> Result<Json> {
+    json_of(&transport.send(request).await?).map_err(|error| error.about(request))
+}
+
+fn access_token(grant: &Json, request: &Request) -> Result<Secret> {
     let token = grant["access_token"].as_str();
-    token.map(Secret::from).ok_or_else(|| Error::unexpected("the login gave no token"))
+    token.map(Secret::from).ok_or_else(|| no_token(request))
+}
+
+fn no_token(request: &Request) -> Error {
+    Error::unexpected("the login gave no token").about(request)
 }

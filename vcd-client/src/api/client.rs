@@ -32,6 +32,7 @@ struct Shared {
     session: Session,
     org: Named<OrgId>,
     busy_wait: Duration,
+    newest_version: (u32, u32),
 }
 
 /// Requests without a session.
@@ -101,21 +102,23 @@ impl Client {
         let http = http::Client::new(&base, &config.http_options()?)?;
         let mut transport = Transport { http, base, version: String::new() };
 
-        let versions =
-            transport.send(&Request::new(Method::Get, transport.url("api/versions"))).await?;
-        transport.version = choose_version(&Element::parse(&versions.text())?)?;
+        let request = Request::new(Method::Get, transport.url("api/versions"));
+        let versions = xml_of(&request, &transport.send(&request).await?, "SupportedVersions")?;
+        transport.version = choose_version(&versions).map_err(|error| error.about(&request))?;
+        let newest_version = offered_versions(&versions).max().unwrap_or_default();
         let session = Session::open(&transport, org.clone(), credentials).await?;
 
         let current = transport.json_request(Method::Get, "cloudapi/1.0.0/sessions/current");
-        let current = json_of(&transport.send_in(&session, &current).await?)?;
-        let found: Named<OrgId> = json::decode(current["org"].clone())?;
+        let reply = json_of(&transport.send_in(&session, &current).await?);
+        let found = reply.and_then(|reply| json::decode::<Named<OrgId>>(reply["org"].clone()));
+        let found = found.map_err(|error| error.about(&current))?;
         if !found.name.eq_ignore_ascii_case(&org) {
             return Err(Error::invalid(format!(
                 "the credentials belong to the organization {:?}, not to {org:?}",
                 found.name
             )));
         }
-        Ok(Self(Arc::new(Shared { transport, session, org: found, busy_wait })))
+        Ok(Self(Arc::new(Shared { transport, session, org: found, busy_wait, newest_version })))
     }
 
     /// The organization that the session belongs to.
@@ -126,6 +129,10 @@ impl Client {
     /// The API version in use, such as `37.1`.
     pub fn api_version(&self) -> &str {
         &self.0.transport.version
+    }
+
+    pub(crate) fn newest_api_version(&self) -> (u32, u32) {
+        self.0.newest_version
     }
 
     pub(super) fn busy_wait(&self) -> Duration {
@@ -149,7 +156,8 @@ impl Client {
 
     /// Reads the document at `path`, whose root has to be `root`.
     pub(super) async fn get(&self, path: &str, root: &str) -> Result<Element> {
-        xml_of(&self.send(self.xml_request(Method::Get, path)).await?, root)
+        let request = self.xml_request(Method::Get, path);
+        xml_of(&request, &self.send(request.clone()).await?, root)
     }
 
     /// Sends a change, with its body's media type as in `recomposeVAppParams`.
@@ -165,7 +173,8 @@ impl Client {
             request = request
                 .body(&format!("application/vnd.vmware.vcloud.{kind}+xml"), body.document()?);
         }
-        xml_of(&self.send(request).await?, root).map_err(|error| error.uncertain_if(true))
+        let subject = request.to_string();
+        xml_of(&subject, &self.send(request).await?, root).map_err(|error| error.uncertain_if(true))
     }
 
     /// Sends a change whose reply is a task.
@@ -184,7 +193,16 @@ impl Client {
     }
 
     pub(super) async fn get_json(&self, path: &str) -> Result<Json> {
-        json_of(&self.get_cloud(path).await?)
+        self.get_as(path, Ok).await
+    }
+
+    /// What `read` makes of the JSON at `path`.
+    pub(super) async fn get_as<T>(
+        &self,
+        path: &str,
+        read: impl FnOnce(Json) -> Result<T>,
+    ) -> Result<T> {
+        json_of(&self.get_cloud(path).await?).and_then(read).map_err(in_reply_to(path))
     }
 
     /// Sends a change to `/cloudapi`, which names the task in a header.
@@ -201,10 +219,19 @@ impl Client {
     }
 }
 
-fn xml_of(response: &Response, root: &str) -> Result<Element> {
-    let document = Element::parse(&response.text())?;
+/// Names the read of `path`, below `/cloudapi`, in an error about its reply.
+pub(super) fn in_reply_to(path: &str) -> impl Fn(Error) -> Error {
+    move |error| {
+        error.about(format_args!("GET /cloudapi/{}", path.split('?').next().unwrap_or(path)))
+    }
+}
+
+fn xml_of(request: &dyn fmt::Display, response: &Response, root: &str) -> Result<Element> {
+    let mut document = Element::parse(&response.text()).map_err(|error| error.about(request))?;
+    document.set_origin(&request.to_string().into());
     if document.name() != root {
-        return Err(Error::unexpected(format!("it is a `{}`, not a `{root}`", document.name())));
+        let why = format!("it is a `{}`, not a `{root}`", document.name());
+        return Err(Error::unexpected(why).about(request));
     }
     Ok(document)
 }
@@ -219,12 +246,16 @@ pub(super) fn segment(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-pub(super) fn choose_version(supported: &Element) -> Result<String> {
+fn offered_versions(supported: &Element) -> impl Iterator<Item = (u32, u32)> {
     let number = |info: &Element| {
         let (major, minor) = info.text("Version")?.trim().split_once('.')?;
         Some((major.parse().ok()?, minor.parse().ok()?))
     };
-    let offered: Vec<(u32, u32)> = supported.children("VersionInfo").filter_map(number).collect();
+    supported.children("VersionInfo").filter_map(number)
+}
+
+pub(super) fn choose_version(supported: &Element) -> Result<String> {
+    let offered: Vec<(u32, u32)> = offered_versions(supported).collect();
     let usable = || offered.iter().filter(|version| **version >= OLDEST_VERSION);
     let chosen = usable().filter(|version| **version <= PREFERRED_VERSION).max().or(usable().min());
     match (chosen, offered.iter().max()) {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use iac_core::http::{self, Response};
-use iac_core::text::printable;
+use iac_core::text::{printable, unreadable_reply};
 use serde_json::Value as Json;
 
 use super::xml::Element;
@@ -33,7 +33,7 @@ impl Error {
     }
 
     pub(super) fn unexpected(why: impl fmt::Display) -> Self {
-        Self::invalid(format!("the reply is not what Cloud Director sends: {why}"))
+        Self::invalid(format!("{}: {why}", unreadable_reply("Cloud Director")))
             .with_detail("Check the URL, and any proxy in front of it.")
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 use url::Url;
 
-use super::client::{json_of, segment};
+use super::client::{in_reply_to, json_of, segment};
 use super::xml::Element;
 use super::{Client, Error, Result, json};
 
@@ -60,7 +60,8 @@ impl Client {
             let reply =
                 self.get_json(&format!("{path}?page={page}&pageSize={size}{filter}")).await?;
             let total = reply["resultTotal"].as_u64();
-            let total = total.ok_or_else(|| Error::unexpected("a list has no `resultTotal`"))?;
+            let total = total.ok_or_else(|| Error::unexpected("a list has no `resultTotal`"));
+            let total = total.map_err(in_reply_to(path))?;
             let before = values.len();
             values.extend(json::members(&reply["values"]).cloned());
             if values.len() as u64 >= total || values.len() == before {
@@ -70,14 +71,32 @@ impl Client {
         Err(endless())
     }
 
-    /// Every value of a `/cloudapi` list that names its next page in a header.
-    pub(super) async fn list_by_cursor(&self, path: &str) -> Result<Vec<Json>> {
+    /// What `read` makes of each value of a [`list`](Self::list).
+    pub(super) async fn list_as<T>(
+        &self,
+        path: &str,
+        filter: &str,
+        size: usize,
+        read: fn(Json) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let values = self.list(path, filter, size).await?.into_iter();
+        values.map(|value| read(value).map_err(in_reply_to(path))).collect()
+    }
+
+    /// What `read` makes of each value of a `/cloudapi` list that names its next page in a header.
+    pub(super) async fn list_by_cursor<T>(
+        &self,
+        path: &str,
+        read: fn(Json) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let (mut values, mut cursor) = (Vec::new(), String::new());
         for _ in 0..MOST_PAGES {
             let response = self.get_cloud(&format!("{path}?pageSize={PAGE_SIZE}{cursor}")).await?;
-            let reply = json_of(&response)?;
-            let page = reply.get("values").ok_or_else(|| Error::unexpected("it is not a list"))?;
-            values.extend(json::members(page).cloned());
+            let page = json_of(&response).and_then(|reply| {
+                let page = reply.get("values").ok_or_else(|| Error::unexpected("it is not a list"));
+                json::members(page?).cloned().map(read).collect::<Result<Vec<T>>>()
+            });
+            values.extend(page.map_err(in_reply_to(path))?);
             let mut links = response.headers().filter(|(name, _)| *name == "link");
             match links.find_map(|(_, links)| next_cursor(links)) {
                 Some(next) => cursor = format!("&cursor={}", segment(&next)),

@@ -45,6 +45,7 @@ mod network;
 mod power;
 #[cfg(test)]
 mod samples;
+mod session;
 mod task;
 mod token_file;
 mod vapp;

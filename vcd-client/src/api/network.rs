@@ -152,12 +152,12 @@ impl OrgNetwork {
 impl Client {
     /// The organization's networks.
     pub async fn networks(&self) -> Result<Vec<(NetworkId, OrgNetwork)>> {
-        self.list(NETWORKS, "", NETWORKS_A_PAGE).await?.into_iter().map(OrgNetwork::read).collect()
+        self.list_as(NETWORKS, "", NETWORKS_A_PAGE, OrgNetwork::read).await
     }
 
     /// Reads a network.
     pub async fn network(&self, id: &NetworkId) -> Result<OrgNetwork> {
-        Ok(OrgNetwork::read(self.get_json(&format!("{NETWORKS}/{id}")).await?)?.1)
+        Ok(self.get_as(&format!("{NETWORKS}/{id}"), OrgNetwork::read).await?.1)
     }
 
     /// The addresses of a network that are in use.

@@ -117,8 +117,11 @@ impl Client {
 
     /// The sizing policies that a VDC offers.
     pub async fn sizing_policies(&self, vdc: &VdcId) -> Result<Vec<SizingPolicy>> {
-        let all = self.list(&format!("2.0.0/vdcs/{vdc}/computePolicies"), "", PAGE_SIZE).await?;
-        all.into_iter().filter(|policy| policy["isSizingOnly"] != false).map(json::decode).collect()
+        let read = |policy: serde_json::Value| {
+            (policy["isSizingOnly"] != false).then(|| json::decode(policy)).transpose()
+        };
+        let path = format!("2.0.0/vdcs/{vdc}/computePolicies");
+        Ok(self.list_as(&path, "", PAGE_SIZE, read).await?.into_iter().flatten().collect())
     }
 
     pub(super) fn storage_reference(&self, id: &StorageProfileId) -> Element {

@@ -6,6 +6,7 @@ pub mod data;
 mod disk;
 mod disk_attachment;
 mod edge;
+mod inspection;
 mod provider;
 mod tenant;
 mod vapp;

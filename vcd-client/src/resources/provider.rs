@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use iac_core::Result;
-use iac_core::backend::{Provider, Types, async_trait};
+use iac_core::backend::{Inspection, Provider, Types, async_trait};
 
 use super::{
     DiskAttachment, Firewall, IndependentDisk, IpSet, NatRule, RoutedNetwork, Tenant, Vapp,
@@ -75,5 +75,9 @@ impl Provider for CloudDirector {
     // The VDC is a part of it, because names of vApps and networks mean something only inside one.
     async fn platform_id(tenant: &Tenant) -> Result<Option<String>> {
         Ok(Some(format!("{}/{}", tenant.client().org().id, tenant.vdc_id())))
+    }
+
+    async fn inspect(tenant: &Tenant, report: &mut Inspection<'_>) -> Result<()> {
+        super::inspection::inspect(tenant.client(), report).await
     }
 }

@@ -1,6 +1,7 @@
 //! The client and the resources, against the simulator over HTTPS.
 
 mod batches;
+mod check;
 mod connection;
 mod customization;
 mod disks;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use iac_core::http::{self, Response, Verdict};
-use iac_core::text::printable;
+use iac_core::text::{printable, unreadable_reply};
 use serde_json::Value as Json;
 
 /// A result whose error is [`Error`].
@@ -63,7 +63,7 @@ impl Error {
     }
 
     pub(super) fn unexpected_reply(subject: impl fmt::Display, problem: &str) -> Self {
-        Self::other(format!("{subject}: the reply is not what vRA sends: {problem}"))
+        Self::other(format!("{subject}: {}: {problem}", unreadable_reply("vRA")))
             .with_detail("Check the URL, and any proxy in front of it.")
     }
 

@@ -136,13 +136,17 @@ async fn is_vcf_automation(transport: &Transport) -> Result<bool> {
         Err(error) if error.status().is_some() && !error.is_transient() => return Ok(false),
         outcome => outcome?,
     };
-    let release = reply["applicationVersion"].as_str().and_then(major_release);
+    let name = reply["applicationVersion"].as_str().and_then(product_name);
+    let release = name.as_deref().and_then(major_release);
     Ok(release.is_some_and(|release| release >= FIRST_VCF_RELEASE))
 }
 
-/// The first of the four numbers in a product name such as `Automation 9.0.0.0`, in base64.
-fn major_release(encoded: &str) -> Option<u32> {
-    let name = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+pub(super) fn product_name(encoded: &str) -> Option<String> {
+    String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()
+}
+
+/// The first of the four numbers in a product name such as `Automation 9.0.0.0`.
+pub(crate) fn major_release(name: &str) -> Option<u32> {
     let mut numbers = name.split(|c: char| !c.is_ascii_digit() && c != '.');
     numbers.find(|number| number.matches('.').count() >= 3)?.split('.').next()?.parse().ok()
 }
@@ -182,7 +186,7 @@ mod tests {
 
     #[test]
     fn the_release_is_found_inside_the_product_name() {
-        let release = |name| major_release(&BASE64_STANDARD.encode(name));
+        let release = |name| major_release(&product_name(&BASE64_STANDARD.encode(name))?);
         assert_eq!(release("VCF Automation 9.0.1.0 (24701403)"), Some(9));
         assert_eq!(release("Suite 2 v10.0.0.0"), Some(10));
         assert_eq!(release("Aria Automation 8.18.1.36791"), Some(8));

@@ -38,6 +38,7 @@ mod content;
 mod deployment;
 mod environment;
 mod error;
+mod identity;
 mod ids;
 mod inputs;
 mod login;
@@ -68,6 +69,7 @@ pub use ids::{
     EntitlementId, IntegrationId, PolicyId, ProjectId, RequestId, SyncRequestId, ZoneId,
 };
 pub use inputs::Inputs;
+pub(crate) use login::major_release;
 pub use project::{Constraint, Principal, Project, ProjectSpec, ZoneAssignment};
 pub use provision::{BlueprintRequest, NewDeployment, PlannedResource, ResourceChange, Source};
 pub use request::{Action, Request, RequestStatus};

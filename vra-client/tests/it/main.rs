@@ -5,6 +5,7 @@ mod lab;
 
 mod blueprints;
 mod catalog;
+mod check;
 mod content;
 mod data_sources;
 mod deployment;

@@ -1,6 +1,7 @@
 //! The command line, through a real process.
 
 mod ansible;
+mod check;
 mod commands;
 mod describing;
 #[cfg(unix)]

@@ -110,6 +110,7 @@ impl Call<'_> {
             "user": {"name": USER, "id": access.user_id},
             "org": {"name": org.name, "id": org.id},
             "roles": ["Organization Administrator"],
+            "roleRefs": [self.role_ref()],
             "sessionIdleTimeoutMinutes": access.idle_time.as_secs().div_ceil(60),
         })
     }

@@ -23,7 +23,7 @@ pub const ROUTES: &[Route] = &[
     route("POST", "oauth/tenant/{}/token", Nothing, oauth_login),
 ];
 
-fn no_such_page() -> ApiError {
+pub(super) fn no_such_page() -> ApiError {
     ApiError::new(404, "<html><body><h1>404 Not Found</h1></body></html>")
 }
 

@@ -5,6 +5,7 @@ mod blueprints;
 mod catalog;
 mod content;
 mod deployments;
+mod identity;
 mod login;
 mod projects;
 mod requests;
@@ -50,9 +51,9 @@ const SERVICES: &[Service] = &[
     service(
         "/iaas/api/",
         &["2021-07-15", "2019-01-15"],
-        &[projects::IAAS_ROUTES, login::IAAS_ROUTES],
+        &[projects::IAAS_ROUTES, login::IAAS_ROUTES, identity::IAAS_ROUTES],
     ),
-    service("/", &[], &[login::ROUTES]),
+    service("/", &[], &[login::ROUTES, identity::ROUTES]),
 ];
 
 impl Platform for Tenant {

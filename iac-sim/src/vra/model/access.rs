@@ -31,6 +31,7 @@ impl Access {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Needs {
     Nothing,
+    Login,
     AnyRole,
     Assembler,
     AssemblerAdministrator,
@@ -66,7 +67,7 @@ impl State {
         let assembler = is(Role::AssemblerAdministrator) || is(Role::AssemblerUser);
         let broker = is(Role::BrokerAdministrator) || is(Role::BrokerUser);
         match needs {
-            Needs::Nothing => true,
+            Needs::Nothing | Needs::Login => true,
             Needs::AnyRole => assembler || broker,
             Needs::Assembler => assembler,
             Needs::AssemblerAdministrator => is(Role::AssemblerAdministrator),

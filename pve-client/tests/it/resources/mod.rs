@@ -1,6 +1,7 @@
 //! The resources, applied to the simulator over HTTPS.
 
 mod adoption;
+mod check;
 mod checksum_lists;
 mod clones;
 mod cloud_init;

@@ -85,7 +85,6 @@ pub struct FirewallRule {
 impl Client {
     /// The rules that users have given a gateway, in the order in which they apply.
     pub async fn firewall_rules(&self, edge: &EdgeGatewayId) -> Result<Vec<FirewallRule>> {
-        let all = self.get_json(&format!("{}/firewall/rules", edge.path())).await?;
         let read = |rule: &serde_json::Value| {
             let mut rule = rule.as_object().cloned().unwrap_or_default();
             // The older name of the field, which would contradict an edited one.
@@ -95,7 +94,8 @@ impl Client {
             rule.insert("actionValue".to_owned(), action);
             json::decode(rule.into())
         };
-        members(&all["userDefinedRules"]).map(read).collect()
+        let path = format!("{}/firewall/rules", edge.path());
+        self.get_as(&path, |all| members(&all["userDefinedRules"]).map(read).collect()).await
     }
 
     /// Replaces all the rules that users have given a gateway.

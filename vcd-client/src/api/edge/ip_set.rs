@@ -32,13 +32,12 @@ impl Client {
     /// The IP sets and other firewall groups that a gateway can use.
     pub async fn ip_sets(&self, edge: &EdgeGatewayId) -> Result<Vec<Named<IpSetId>>> {
         let filter = format!("_context=={edge}");
-        let all = self.list(&format!("{GROUPS}/summaries"), &filter, PAGE_SIZE).await?;
-        all.into_iter().map(json::decode).collect()
+        self.list_as(&format!("{GROUPS}/summaries"), &filter, PAGE_SIZE, json::decode).await
     }
 
     /// Reads an IP set.
     pub async fn ip_set(&self, id: &IpSetId) -> Result<IpSet> {
-        json::decode(self.get_json(&format!("{GROUPS}/{id}")).await?)
+        self.get_as(&format!("{GROUPS}/{id}"), json::decode).await
     }
 
     /// Makes an IP set for a gateway, or for its VDC group. The task's owner is the new set.

@@ -57,14 +57,12 @@ impl EdgeGatewayId {
 impl Client {
     /// The organization's edge gateways.
     pub async fn edge_gateways(&self) -> Result<Vec<EdgeGateway>> {
-        let all = self.list("1.0.0/edgeGateways", "", PAGE_SIZE).await?;
-        all.into_iter().map(EdgeGateway::read).collect()
+        self.list_as("1.0.0/edgeGateways", "", PAGE_SIZE, EdgeGateway::read).await
     }
 
     /// The application port profiles that a VDC can use, the system's included.
     pub async fn port_profiles(&self, vdc: &VdcId) -> Result<Vec<Named<PortProfileId>>> {
         let filter = format!("_context=={vdc}");
-        let all = self.list("1.0.0/applicationPortProfiles", &filter, PAGE_SIZE).await?;
-        all.into_iter().map(json::decode).collect()
+        self.list_as("1.0.0/applicationPortProfiles", &filter, PAGE_SIZE, json::decode).await
     }
 }

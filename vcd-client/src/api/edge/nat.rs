@@ -90,7 +90,7 @@ fn rules(edge: &EdgeGatewayId) -> String {
 impl Client {
     /// A gateway's NAT rules.
     pub async fn nat_rules(&self, edge: &EdgeGatewayId) -> Result<Vec<NatRule>> {
-        self.list_by_cursor(&rules(edge)).await?.into_iter().map(json::decode).collect()
+        self.list_by_cursor(&rules(edge), json::decode).await
     }
 
     /// The id and description of each rule, whatever form others have given its addresses.
@@ -98,15 +98,15 @@ impl Client {
         &self,
         edge: &EdgeGatewayId,
     ) -> Result<Vec<(NatRuleId, String)>> {
-        let read = |rule: &serde_json::Value| {
+        let read = |rule: serde_json::Value| {
             Ok((json::decode(rule["id"].clone())?, json::text(&rule["description"])))
         };
-        self.list_by_cursor(&rules(edge)).await?.iter().map(read).collect()
+        self.list_by_cursor(&rules(edge), read).await
     }
 
     /// Reads a NAT rule.
     pub async fn nat_rule(&self, edge: &EdgeGatewayId, id: &NatRuleId) -> Result<NatRule> {
-        json::decode(self.get_json(&format!("{}/{id}", rules(edge))).await?)
+        self.get_as(&format!("{}/{id}", rules(edge)), json::decode).await
     }
 
     /// Adds a NAT rule. Nothing tells its id: look for it in [`nat_rules`](Self::nat_rules).

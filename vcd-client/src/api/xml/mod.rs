@@ -38,6 +38,17 @@ pub(super) struct Element {
     attributes: Vec<(Name, String)>,
     children: Vec<Element>,
     text: String,
+    origin: Origin,
+}
+
+/// The request whose reply held an element. It is for errors, and makes no two elements differ.
+#[derive(Clone, Default, Eq)]
+struct Origin(Option<Arc<str>>);
+
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Element {
@@ -50,7 +61,8 @@ impl Element {
     }
 
     fn named(name: Name) -> Self {
-        Self { name, attributes: Vec::new(), children: Vec::new(), text: String::new() }
+        let (attributes, children, text, origin) = Default::default();
+        Self { name, attributes, children, text, origin }
     }
 
     /// An OVF section, which has to start with `Info`.
@@ -133,6 +145,12 @@ impl Element {
 
     pub(super) fn malformed(&self, part: &str) -> Error {
         Error::unexpected(format!("`{part}` of a `{}` is missing or malformed", self.name()))
+            .about(self.origin.0.as_deref().unwrap_or_default())
+    }
+
+    pub(super) fn set_origin(&mut self, request: &Arc<str>) {
+        self.origin = Origin(Some(request.clone()));
+        self.children.iter_mut().for_each(|child| child.set_origin(request));
     }
 
     pub(super) fn with(mut self, child: impl Into<Option<Self>>) -> Self {

@@ -3,6 +3,7 @@
 mod fields;
 mod groups;
 mod networks;
+mod roles;
 mod rules;
 mod tenant;
 
@@ -26,6 +27,9 @@ impl Call<'_> {
             ("1.0.0", ["edgeGateways", edge, "nat", "rules", rest @ ..]) => self.nat(edge, rest),
             ("1.0.0", ["edgeGateways", edge, "firewall", "rules", rest @ ..]) => {
                 self.firewall(edge, rest)
+            }
+            ("1.0.0", ["roles", role, "rights"]) => {
+                self.only("GET").and_then(|()| self.rights(role))
             }
             ("1.0.0", ["securityTags", "vm", vm]) => self.security_tags(vm),
             ("1.0.0", _) => self.only("GET").and_then(|()| self.tenant(path)),
