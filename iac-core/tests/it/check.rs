@@ -33,8 +33,8 @@ async fn one_failure_hides_no_other_even_behind_a_known() {
     site.cloud.fail("look up late", Fault::Refuse);
     let others = [broken.clone(), idle.clone()];
     let engine = site.engine(move |s: &Scope| {
-        let broken = s.provider_alias("broken", others[0].clone());
-        s.provider_alias("idle", others[1].clone());
+        let broken = s.provider_as("broken", others[0].clone());
+        s.provider_as("idle", others[1].clone());
         s.using(&broken).resource("far", server("far"));
         s.known(s.data("early", Lookup::builder().prefix("early")).names())?;
         s.data("late", Lookup::builder().prefix("late"));
