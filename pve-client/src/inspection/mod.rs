@@ -61,6 +61,6 @@ async fn zones_by_vnet(client: &Client) -> api::Result<HashMap<String, String>> 
     let vnets = client.get(&["cluster", "sdn", "vnets"], &Params::new()).await?;
     let vnets = vnets.as_array().into_iter().flatten();
     Ok(vnets
-        .filter_map(|it| Some((it["vnet"].as_str()?.into(), it["zone"].as_str()?.into())))
+        .filter_map(|it| Some((it["vnet"].as_str()?.to_owned(), it["zone"].as_str()?.to_owned())))
         .collect())
 }

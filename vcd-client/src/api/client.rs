@@ -103,7 +103,8 @@ impl Client {
         let mut transport = Transport { http, base, version: String::new() };
 
         let request = Request::new(Method::Get, transport.url("api/versions"));
-        let versions = xml_of(&request, &transport.send(&request).await?, "SupportedVersions")?;
+        let versions =
+            xml_of(&request.to_string(), &transport.send(&request).await?, "SupportedVersions")?;
         transport.version = choose_version(&versions).map_err(|error| error.about(&request))?;
         let newest_version = offered_versions(&versions).max().unwrap_or_default();
         let session = Session::open(&transport, org.clone(), credentials).await?;
@@ -157,7 +158,7 @@ impl Client {
     /// Reads the document at `path`, whose root has to be `root`.
     pub(super) async fn get(&self, path: &str, root: &str) -> Result<Element> {
         let request = self.xml_request(Method::Get, path);
-        xml_of(&request, &self.send(request.clone()).await?, root)
+        xml_of(&request.to_string(), &self.send(request.clone()).await?, root)
     }
 
     /// Sends a change, with its body's media type as in `recomposeVAppParams`.
@@ -226,9 +227,9 @@ pub(super) fn in_reply_to(path: &str) -> impl Fn(Error) -> Error {
     }
 }
 
-fn xml_of(request: &dyn fmt::Display, response: &Response, root: &str) -> Result<Element> {
+fn xml_of(request: &str, response: &Response, root: &str) -> Result<Element> {
     let mut document = Element::parse(&response.text()).map_err(|error| error.about(request))?;
-    document.set_origin(&request.to_string().into());
+    document.set_origin(&request.into());
     if document.name() != root {
         let why = format!("it is a `{}`, not a `{root}`", document.name());
         return Err(Error::unexpected(why).about(request));

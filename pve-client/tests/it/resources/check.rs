@@ -72,12 +72,8 @@ fn an_object_that_is_only_in_state_needs_its_privileges_too() {
 fn a_garbled_reply_is_told_from_other_errors() {
     let lab = Lab::with(pve::Config::default());
     lab.apply(&site());
-    let garbled = When::request("GET", "/nodes/*/qemu/100/status/current").always();
+    let garbled = When::request("GET", "/nodes/*/qemu/100/*").always();
     lab.sim.inject(garbled, Fault::status(200, "hunter2"));
-    lab.sim.inject(
-        When::request("GET", "/nodes/*/qemu/100/pending").always(),
-        Fault::status(200, "hunter2"),
-    );
     lab.sim.inject(When::request("GET", "/version").always(), Fault::status(403, "no"));
 
     let report = check(&lab, &site());
