@@ -83,7 +83,7 @@ impl Client {
 
     /// Without the rules that the system owns.
     pub(crate) async fn nat_rule_records(&self, edge: &EdgeGatewayId) -> Result<Vec<Record>> {
-        let all = self.list_by_cursor(&format!("1.0.0/edgeGateways/{edge}/nat/rules")).await?;
+        let all = self.list_by_cursor(&format!("1.0.0/edgeGateways/{edge}/nat/rules"), Ok).await?;
         Ok(all.iter().filter(|rule| rule["systemRule"] != true).map(Record::of_json).collect())
     }
 
