@@ -163,6 +163,14 @@ impl Guest {
     }
 }
 
+/// A name for a PCI or USB device that several nodes may have.
+pub(crate) struct Mapping {
+    pub id: String,
+    /// Those that have a device for it.
+    pub nodes: Vec<String>,
+    pub migrates_live: bool,
+}
+
 impl Client {
     /// The version of Proxmox VE.
     pub async fn version(&self) -> Result<Version> {
@@ -237,15 +245,19 @@ impl Client {
         self.put(&["pools"], &params.with("vms", vmid)).await.map(drop)
     }
 
-    /// The nodes of each resource mapping that the caller may see. `bus` is `pci` or `usb`.
-    pub(crate) async fn mappings(&self, bus: &str) -> Result<Vec<(String, Vec<String>)>> {
+    /// The resource mappings that the caller may see. `bus` is `pci` or `usb`.
+    pub(crate) async fn mappings(&self, bus: &str) -> Result<Vec<Mapping>> {
         fn node(entry: &Value) -> Option<String> {
             let node = entry.as_str()?.split(',').find_map(|part| part.strip_prefix("node="));
             node.map(str::to_owned)
         }
         self.send(Call::get(&["cluster", "mapping", bus])).await?.list(|mapping| {
             let entries = mapping["map"].as_array().into_iter().flatten();
-            Some((mapping.text("id")?, entries.filter_map(node).collect()))
+            Some(Mapping {
+                id: mapping.text("id")?,
+                nodes: entries.filter_map(node).collect(),
+                migrates_live: mapping.flag("live-migration-capable"),
+            })
         })
     }
 

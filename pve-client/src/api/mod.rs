@@ -47,6 +47,7 @@ mod wait;
 
 pub use agent::{AgentReply, GuestAddress, GuestInterface};
 pub use client::Client;
+pub(crate) use cluster::Mapping;
 pub use cluster::{Bridge, Guest, GuestKind, Node, Version};
 pub use config::Config;
 pub use disk_size::DiskSize;

@@ -7,11 +7,8 @@ use super::cache::Cache;
 use super::lock;
 use crate::VolumeId;
 use crate::api::{
-    Bridge, Client, Guest, GuestKind, Node, Params, Result, Storage, VmStatus, Volume,
+    Bridge, Client, Guest, GuestKind, Mapping, Node, Params, Result, Storage, VmStatus, Volume,
 };
-
-/// Each resource mapping, and the nodes that it has a device on.
-type Mappings = Vec<(String, Vec<String>)>;
 
 pub(crate) struct Facts {
     client: Client,
@@ -30,8 +27,10 @@ pub(crate) struct Facts {
     /// The bridges and vnets that the stack declares, with their nodes. `None` is any node.
     declared_bridges: Mutex<BTreeSet<(String, Option<String>)>>,
     checksum_lists: Cache<String, iac_core::Result<String>>,
-    mappings: Cache<&'static str, Mappings>,
+    mappings: Cache<&'static str, Vec<Mapping>>,
     pools: Cache<(), Vec<String>>,
+    /// The caller's own, by datastore.
+    privileges: Cache<String, Vec<String>>,
     /// The pools, users, roles and the like that the stack declares, by kind and id.
     declared_entries: Mutex<BTreeSet<(&'static str, String)>>,
 }
@@ -54,6 +53,7 @@ impl Facts {
             checksum_lists: Cache::default(),
             mappings: Cache::default(),
             pools: Cache::default(),
+            privileges: Cache::default(),
             declared_entries: Mutex::default(),
         }
     }
@@ -168,8 +168,15 @@ impl Facts {
         [None, Some(node.to_owned())].into_iter().any(|on| declared.contains(&(name.into(), on)))
     }
 
-    pub(crate) async fn mappings(&self, bus: &'static str) -> Result<Arc<Mappings>> {
+    pub(crate) async fn mappings(&self, bus: &'static str) -> Result<Arc<Vec<Mapping>>> {
         self.mappings.get(bus, self.client.mappings(bus)).await
+    }
+
+    /// Whether the caller has `privilege` on `datastore`.
+    pub(crate) async fn allows(&self, datastore: &str, privilege: &str) -> Result<bool> {
+        let path = format!("/storage/{datastore}");
+        let held = self.privileges.get(datastore.to_owned(), self.client.privileges(&path)).await?;
+        Ok(held.iter().any(|held| held == privilege))
     }
 
     pub(crate) async fn pools(&self) -> Result<Arc<Vec<String>>> {

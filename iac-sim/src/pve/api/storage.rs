@@ -132,10 +132,13 @@ fn on_node(call: &Call, state: &mut State) -> Result<Reply> {
 
 fn content(call: &Call, state: &mut State) -> Result<Reply> {
     let datastore = state.storage.datastore_on(call.node(), call.params.text("storage"))?;
+    let path = format!("/storage/{}", datastore.name);
+    let sees_snippets = state.access.allows(&call.user, &path, &["Datastore.Allocate"]);
     list(state.storage.list(call.node(), &datastore.name).filter_map(|(volid, volume)| {
         let name = state.storage.parse(&volid).ok()?;
         let content = state.content_type(&name);
         let wanted = datastore.takes(content)
+            && (content != "snippets" || sees_snippets)
             && call.params.get("content").is_none_or(|wanted| wanted == content)
             && call.params.number("vmid").is_none_or(|vmid| name.owner == Some(vmid));
         wanted.then(|| {

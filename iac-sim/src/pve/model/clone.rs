@@ -60,6 +60,9 @@ impl State {
         if self.guests.find(*new_id).is_some() {
             fail!("unable to create VM {new_id}: config file already exists");
         }
+        if order.is_full(source) && source.is_running() && source.has("tpmstate0") {
+            fail!("cannot clone TPM state while VM is running");
+        }
         let mut storages = Vec::new();
         for drive in drives.iter().filter(|drive| !drive.is_plain_cdrom()) {
             let name = self.storage.parse(&drive.file)?;

@@ -56,8 +56,9 @@ pub struct DownloadFile {
     /// Another digest downloads the file again. A first one verifies it where it lies.
     #[iac(write_only)]
     pub checksum: Option<String>,
-    /// The URL of a list such as `SHA256SUMS`, in which each plan looks the checksum up.
-    #[iac(write_only)]
+    /// The URL of a list such as `SHA256SUMS`, in which each plan looks the checksum up. Like
+    /// `url`, it may be a secret value.
+    #[iac(write_only, sensitive)]
     pub checksum_url: Option<String>,
     /// The checksum's algorithm. By default, what its prefix or its length says.
     #[iac(write_only)]
@@ -111,6 +112,10 @@ impl Resource for DownloadFile {
         api: &Connection,
     ) -> Result<()> {
         review::against_cluster(planned, review, api).await
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        stored::refuse_if_claimed_by::<crate::UploadFile>(&self.location, api).map(|()| Vec::new())
     }
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {

@@ -107,6 +107,20 @@ pub(crate) fn content_type(name: &str, declared: Option<ContentType>) -> Result<
     }
 }
 
+/// As [`content_type`], but the `present` file keeps its name: one copied in by hand may have any.
+pub(crate) fn content_type_beside(
+    present: Option<(&str, ContentType)>,
+    name: &str,
+    declared: Option<ContentType>,
+) -> Result<ContentType> {
+    match present {
+        Some((same, content)) if same == name && declared.is_none_or(|it| it == content) => {
+            Ok(content)
+        }
+        _ => content_type(name, declared),
+    }
+}
+
 fn any_of(content: ContentType) -> String {
     content.endings().join(" or ")
 }

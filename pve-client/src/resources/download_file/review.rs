@@ -5,6 +5,7 @@ use iac_core::backend::{FromText, Review};
 use iac_core::{Effect, Error, Result};
 
 use super::{ContentType, DownloadFile, DownloadFilePlan, Stored, checksum, name, sums};
+use crate::resources::file::stored::claim;
 use crate::resources::site::{require_datastore, require_node};
 use crate::{Connection, VolumeId};
 
@@ -38,7 +39,9 @@ fn name_and_content(planned: &DownloadFilePlan, review: &mut FileReview<'_>) {
         _ => return,
     };
     let declared = planned.content_type.known().copied();
-    let named = file_name.and_then(|file| Ok((name::content_type(&file, declared)?, file)));
+    let present = review.prior().and_then(|it| it.file_name.as_deref().zip(it.content_type));
+    let named =
+        file_name.and_then(|file| Ok((name::content_type_beside(present, &file, declared)?, file)));
     let (content, file_name) = match named {
         Ok(named) => named,
         Err(error) => return review.error(DownloadFile::FILE_NAME, error),
@@ -111,6 +114,7 @@ pub(super) async fn against_cluster(
     }
     look_up_checksum(planned, review, api).await;
     if let Some(prior) = review.prior() {
+        claim(&prior.location, DownloadFile::FILE_NAME, review, api);
         let is_replaced = review.changes().iter().any(|change| change.effect() == Effect::Replace);
         let has_origin = planned.url != Known(String::new());
         if planned.overwrite != Known(false) && has_origin && !is_replaced {
@@ -131,7 +135,9 @@ pub(super) async fn against_cluster(
         return Ok(());
     }
     let stored = Stored { node: node.clone(), volume: volume.clone() };
-    review.set(DownloadFile::LOCATION, stored.location(api).await?);
+    let location = stored.location(api).await?;
+    claim(&location, DownloadFile::FILE_NAME, review, api);
+    review.set(DownloadFile::LOCATION, location);
     if stored.size(api).await?.is_some() {
         refuse_or_announce(planned.overwrite_unmanaged, &stored, review);
     }

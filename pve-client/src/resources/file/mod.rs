@@ -105,6 +105,11 @@ impl Resource for UploadFile {
         review::against_cluster(planned, review, api).await
     }
 
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        stored::refuse_if_claimed_by::<crate::DownloadFile>(&self.location, api)
+            .map(|()| Vec::new())
+    }
+
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
         transfer::upload(self, api, op).await
     }

@@ -6,9 +6,12 @@ use iac_core::Planned::{Known, Unknown, Unset};
 use iac_core::backend::{FromText, Review};
 use iac_core::{Effect, Error, Result};
 
+use super::stored::claim;
 use super::{Stored, UploadFile, UploadFilePlan, source};
 use crate::resources::download_file::{checksum, name};
-use crate::resources::site::{require_datastore, require_node};
+use crate::resources::site::{
+    MAY_UPLOAD, report, require_datastore, require_node, require_privilege,
+};
 use crate::{ChecksumAlgorithm, Connection, VolumeId};
 
 type FileReview<'a> = Review<'a, UploadFile>;
@@ -39,7 +42,9 @@ fn name_and_content(planned: &UploadFilePlan, review: &mut FileReview<'_>) {
         }
         _ => return,
     };
-    let content = match name::content_type(&file_name, planned.content_type.known().copied()) {
+    let present = review.prior().and_then(|it| it.file_name.as_deref().zip(it.content_type));
+    let declared = planned.content_type.known().copied();
+    let content = match name::content_type_beside(present, &file_name, declared) {
         Ok(content) => content,
         Err(error) => return review.error(UploadFile::FILE_NAME, error),
     };
@@ -69,6 +74,7 @@ pub(super) async fn against_cluster(
         review.error(UploadFile::SOURCE, error);
     }
     if let Some(prior) = review.prior() {
+        claim(&prior.location, UploadFile::FILE_NAME, review, api);
         if prior.size != prior.uploaded_size {
             renew(review, format!("it had {} bytes when it was uploaded", prior.uploaded_size));
         }
@@ -89,6 +95,9 @@ pub(super) async fn against_cluster(
             return Ok(());
         }
     };
+    // Proxmox refuses only once it has taken the whole file.
+    let allowed = require_privilege(api, volume.datastore(), MAY_UPLOAD, "an upload").await;
+    report(review, UploadFile::DATASTORE, allowed);
     let size = planned.source.known().and_then(|path| Some(Path::new(path).metadata().ok()?.len()));
     if let Some((size, free)) = size.zip(free).filter(|(size, free)| size > free) {
         review.warn(
@@ -97,7 +106,9 @@ pub(super) async fn against_cluster(
         );
     }
     let stored = Stored { node: node.clone(), volume: volume.clone() };
-    review.set(UploadFile::LOCATION, stored.location(api).await?);
+    let location = stored.location(api).await?;
+    claim(&location, UploadFile::FILE_NAME, review, api);
+    review.set(UploadFile::LOCATION, location);
     match (stored.size(api).await?, planned.overwrite_unmanaged) {
         (None, _) => {}
         (Some(_), Known(true)) => review.warn(

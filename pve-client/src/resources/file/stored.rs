@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use iac_core::backend::{Found, FromText, Operation, TerraformEntry};
-use iac_core::{Error, Result};
+use iac_core::backend::{Found, FromText, Operation, Resource, Review, TerraformEntry};
+use iac_core::{Error, FieldPath, Result};
 
 use crate::api::{TaskFilter, TaskStatus};
 use crate::resources::site::{require_datastore, require_node};
@@ -95,6 +95,29 @@ impl Stored {
             "Import it, choose another `file_name`, or set `overwrite_unmanaged` to replace it.",
         )
     }
+}
+
+/// Says that `R` stands for the file at `location`. The engine compares identities within a type.
+pub(crate) fn claim<R: Resource>(
+    location: &str,
+    field: impl Into<FieldPath>,
+    review: &mut Review<'_, R>,
+    api: &Connection,
+) {
+    review.claim(field, format!("the file {location}"));
+    api.facts.declare_entry(R::TYPE_NAME, location);
+}
+
+/// Refuses to delete the file at `location` while an `R` stands for it.
+pub(crate) fn refuse_if_claimed_by<R: Resource>(location: &str, api: &Connection) -> Result<()> {
+    if !api.facts.declares_entry(R::TYPE_NAME, location) {
+        return Ok(());
+    }
+    Err(Error::new(format!(
+        "this would delete {location}, which is declared as a {}",
+        R::TYPE_NAME
+    ))
+    .with_detail("Drop this address with `forget`, or give the other another `file_name`."))
 }
 
 /// Whether an upload may be landing. Its task names no file, and runs where the request arrived.

@@ -9,6 +9,11 @@ use iac_core::{Error, FieldPath, Result};
 use crate::api::{Node, Storage};
 use crate::{Connection, VolumeId};
 
+/// What uploading a file needs on its datastore.
+pub(crate) const MAY_UPLOAD: &str = "Datastore.AllocateTemplate";
+/// What deleting a file needs on its datastore, and so does seeing a snippet.
+pub(crate) const MAY_MANAGE: &str = "Datastore.Allocate";
+
 pub(crate) async fn require_node(api: &Connection, name: &str) -> Result<Node> {
     let nodes = api.facts.nodes().await?;
     match nodes.iter().find(|node| node.name == name) {
@@ -68,6 +73,20 @@ pub(crate) async fn require_datastore(
     }))
 }
 
+/// Refuses `what`, such as "an upload", unless the caller has `privilege` on `datastore`.
+pub(crate) async fn require_privilege(
+    api: &Connection,
+    datastore: &str,
+    privilege: &str,
+    what: &str,
+) -> Result<()> {
+    if api.facts.allows(datastore, privilege).await? {
+        return Ok(());
+    }
+    Err(Error::new(format!("{what} needs the privilege {privilege} on /storage/{datastore}"))
+        .with_detail("The role PVEDatastoreAdmin has it."))
+}
+
 pub(crate) async fn require_bridge(api: &Connection, node: &str, name: &str) -> Result<()> {
     if api.facts.declares_bridge(name, node) {
         return Ok(());
@@ -117,6 +136,10 @@ pub(crate) async fn require_file(api: &Connection, node: &str, file: &VolumeId) 
         file.as_str().strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     };
     if files.iter().any(|listed| holds(&listed.id)) {
+        return Ok(());
+    }
+    // Proxmox hides snippets from others, and still lets their VMs use them.
+    if content == "snippets" && !api.facts.allows(&datastore.name, MAY_MANAGE).await? {
         return Ok(());
     }
     let advice = match declared_on.into_iter().flatten().next() {

@@ -18,6 +18,7 @@ use iac_core::backend::{
 use iac_core::{Error, Result};
 
 use crate::connection::ALLOCATIONS_AT_ONCE;
+use crate::resources::site::{MAY_MANAGE, require_privilege};
 use crate::{Connection, Proxmox};
 
 #[async_trait]
@@ -40,12 +41,17 @@ impl Resource for Vm {
         plan::check_against_cluster(planned, review, api).await
     }
 
-    async fn check_delete(&self, _: &Connection) -> Result<Vec<String>> {
-        match self.protection {
-            Some(true) => Err(Error::new("the VM is protected, so Proxmox will not destroy it")
-                .with_detail("Apply `protection(false)` first.")),
-            _ => Ok(Vec::new()),
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        if self.protection == Some(true) {
+            return Err(Error::new("the VM is protected, so Proxmox will not destroy it")
+                .with_detail("Apply `protection(false)` first."));
         }
+        // Proxmox would refuse only after the guest had been shut down.
+        if let Some(iso) = &self.cloud_init_iso {
+            require_privilege(api, iso.datastore(), MAY_MANAGE, "deleting its cloud-init ISO")
+                .await?;
+        }
+        Ok(Vec::new())
     }
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {

@@ -117,3 +117,18 @@ fn one_list_is_fetched_once_a_plan_and_without_credentials() {
     let [request] = &mirror.requests.lock().unwrap()[..] else { panic!("not one request") };
     assert!(!request.to_lowercase().contains("authorization"), "{request}");
 }
+
+#[test]
+fn a_lists_url_may_be_secret() {
+    let (lab, mirror) = (Lab::new(), Mirror::new());
+    mirror.release("one");
+    mirror.put("SUMS?key=marker", format!("{} *os.iso\n", sha256("one")));
+    let with = |name: &str| {
+        let url = iac_core::Value::new(format!("{}/{name}?key=marker", mirror.url));
+        only(mirror.download(name).checksum_url(url.secret()))
+    };
+    let seen = lab.refusal(&with("missing")) + &lab.apply(&with("SUMS"));
+    let kept = lab.state().attributes(&IMAGE.parse().unwrap()).unwrap().to_string();
+    assert_says(&kept, &[&sha256("one")]);
+    assert!(!(seen + &kept).contains("marker"));
+}

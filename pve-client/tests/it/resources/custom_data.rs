@@ -268,10 +268,116 @@ fn mistakes_fail_offline_and_quote_no_data() {
         (with(CloudInit::builder().iso_datastore("local")), &["there is no ISO"]),
         (with(script("a")).cloud_init_datastore("local-lvm"), &["set `iso_datastore`"]),
         (with(script("a").vendor_data("#!/bin/sh").user("ops")), &["have no file"]),
+        (with(script("a").vendor_data("#!/bin/sh").upgrade(true)), &["have no file"]),
     ];
     for (vm, parts) in mistakes {
         let error = offline(&only(vm));
         assert_says(&error, parts);
         assert!(!error.contains("marker"));
     }
+}
+
+#[test]
+fn the_iso_stays_out_of_the_boot_order() {
+    let lab = Lab::new();
+    for word in ["one", "two"] {
+        lab.apply(&only(web().boot_order(["scsi0"]).cloud_init(script(word))));
+        let vm = lab.web();
+        assert_eq!((vm.option("boot"), vm.pending.len(), vm.starts), (Some("order=scsi0"), 0, 1));
+    }
+}
+
+#[test]
+fn an_old_iso_that_cannot_be_deleted_does_not_leave_the_guest_off() {
+    let lab = Lab::with(pve::Config::default());
+    lab.apply(&only(web().cloud_init(script("one"))));
+    lab.sim
+        .inject(When::request("DELETE", "/nodes/*/storage/*/content/**"), Fault::status(403, "no"));
+    let edited = only(web().cores(2).cloud_init(script("two")));
+    lab.try_apply(&edited).unwrap_err();
+    assert_eq!((lab.web().running, lab.web().starts), (true, 2));
+    lab.apply(&edited);
+    assert_eq!((isos(&lab).len(), lab.web().starts), (1, 2));
+}
+
+#[test]
+fn a_copy_restored_under_another_id_does_not_own_the_originals_iso() {
+    let lab = Lab::new();
+    let original = || web().cloud_init(script("one"));
+    lab.apply(&only(original()));
+    let vm = lab.web();
+    let shared = ["smbios1", "ide2"].map(|key| (key, vm.option(key).unwrap()));
+    lab.sim.create_vm("pve1", 200, &[("name", "copy"), shared[0], shared[1]]).unwrap();
+    lab.apply(&stack(move |s| {
+        s.resource("web", original());
+        s.import(&s.resource("copy", bare().name("copy").started(false)), "200");
+    }));
+    lab.apply(&only(original()));
+    assert!(lab.sim.vm(200).is_none());
+    assert_says(text_of(&lab, "web"), &["echo one"]);
+}
+
+#[test]
+fn the_iso_goes_where_the_caller_may_both_upload_and_delete_it() {
+    for privilege in ["Datastore.AllocateTemplate", "Datastore.Allocate"] {
+        let lab = Lab::new();
+        lab.sim.deny("/storage/fast-ssd", privilege).unwrap();
+        let named = only(web().cloud_init(script("one").iso_datastore("fast-ssd")));
+        assert_says(lab.refusal(&named), &[&format!("{privilege} on /storage/fast-ssd")]);
+        lab.apply(&only(web().cloud_init(script("one"))));
+        assert!(isos(&lab)[0].volid.starts_with("local:"));
+
+        lab.sim.deny("/storage/local", "Datastore.Allocate").unwrap();
+        assert_says(lab.refusal(&stack(|_| {})), &["deleting its cloud-init ISO"]);
+    }
+}
+
+#[test]
+fn a_vm_whose_isos_datastore_is_gone_can_still_be_destroyed() {
+    let lab = Lab::with(pve::Config::default());
+    lab.apply(&only(web().cloud_init(script("one"))));
+    let gone = || Fault::status(500, "storage 'fast-ssd' does not exist");
+    lab.sim.inject(When::request("GET", "/nodes/*/storage/fast-ssd/content"), gone());
+    lab.sim.inject(When::request("DELETE", "/nodes/*/storage/fast-ssd/content/**"), gone());
+    lab.try_destroy().unwrap();
+    assert_eq!(lab.sim.vms(), []);
+}
+
+#[test]
+fn the_datastores_for_cloud_init_decide_the_node() {
+    let config =
+        || pve::Config::default().datastore(Datastore::new("own", "dir").only_on(["pve3"]));
+    let anywhere = || Vm::builder().name("web");
+    for vm in [
+        anywhere().cloud_init(script("one").iso_datastore("own")),
+        anywhere().cloud_init_datastore("own"),
+    ] {
+        let lab = Lab::with(config());
+        lab.apply(&only(vm));
+        assert_eq!(lab.web().node, "pve3");
+    }
+}
+
+#[test]
+fn a_new_iso_warns_of_snapshots_and_of_a_password_in_clear() {
+    let lab = Lab::new();
+    let warnings =
+        |settings| format!("{:?}", lab.plan(&only(web().cloud_init(settings))).warnings());
+    assert_says(warnings(script("one").password("clear")), &["give a crypt hash"]);
+    assert_eq!(warnings(script("one").password("$6$salt$hash")), "[]");
+    lab.apply(&only(web().cloud_init(script("one"))));
+    lab.sim.add_snapshot(lab.web().vmid, "before").unwrap();
+    assert_says(warnings(script("two")), &["before", "after a rollback"]);
+    assert_eq!(warnings(script("one")), "[]");
+}
+
+#[test]
+fn a_snippet_that_the_caller_may_not_list_is_taken_on_trust() {
+    let (lab, file) = (Lab::new(), "fast-ssd:snippets/a.yaml");
+    lab.sim.put_file("pve1", file, "#cloud-config\n").unwrap();
+    lab.sim.deny("/storage", "Datastore.Allocate").unwrap();
+    let vm = only(web().cloud_init(CloudInit::builder().vendor_snippet(file)));
+    let (_, requests) = lab.requests(|| lab.apply(&vm));
+    assert!(requests.iter().any(|request| request.path.ends_with("/permissions")));
+    assert!(lab.web().running);
 }

@@ -226,6 +226,15 @@ fn mistakes_fail_offline() {
         (bare().display(DisplayType::Serial1), &["no serial port 1"]),
         (bare().display_memory(MiB(1)), &["4 to 512"]),
         (plain().numa_node(numa_node("0-3")), &["1024 MiB together"]),
+        (bare().numa_node(numa_node("0")), &["the VM has 512 MiB"]),
+        (plain().hotplug(["disk"]).numa_node(numa_node("0-3")), &["1024 MiB together"]),
+        (plain().hotplug(["memory"]).numa_node(numa_node("0-3")), &["goes with neither"]),
+        (plain().hotplug(["memory"]).numa(false), &["hot-plug needs NUMA"]),
+        (bare().hotplug(["memory"]), &["cannot make 512 MiB: write 1024 MiB"]),
+        (bare().hotplug(["memory"]).memory(MiB(2000)), &["write 2048 MiB"]),
+        (bare().hotplug(["memory"]).memory(MiB(17920)), &["write 18432 MiB"]),
+        (option("hugepages", "2"), &["need `numa(true)`"]),
+        (option("cpuunits", "20000"), &["1 to 10000"]),
         (bare().numa_node(numa_node("3-1")), &["0-3;8"]),
         (bare().numa_node(numa_node("0").host_nodes("0")), &["needs a `policy`"]),
     ];
@@ -234,4 +243,77 @@ fn mistakes_fail_offline() {
     }
     let misspelt = lab().plan(&only(option("watchdgo", "i6300esb")));
     assert_says(&misspelt.warnings()[0], &["Did you mean \"watchdog\""]);
+}
+
+#[test]
+fn no_guest_is_shut_down_for_a_change_after_which_it_could_not_start() {
+    let lab = lab();
+    let plugged = || plain().hotplug(["memory"]);
+    lab.apply(&only(plugged().numa(true)));
+    lab.apply(&only(plugged()));
+    assert_eq!((lab.web().option("numa"), lab.web().starts), (Some("1"), 1));
+    lab.destroy_all();
+
+    let gpu = || PciDevice::mapping("gpu").pcie(true);
+    lab.apply(&only(plain().pci_device(gpu())));
+    assert_says(lab.refusal(&only(web().pci_device(gpu()))), &["machine(\"q35\")"]);
+    lab.destroy_all();
+
+    lab.apply(&only(plain().numa(true)));
+    lab.sim.stop_vm(lab.web().vmid).unwrap();
+    lab.sim.set_option(lab.web().vmid, "numa0", "cpus=0-3,memory=2048").unwrap();
+    assert_says(lab.refusal(&only(plain().numa(true).memory(GiB(4)))), &["2048 MiB together"]);
+}
+
+#[test]
+fn a_pci_address_may_be_written_in_upper_case() {
+    let lab = lab();
+    let device = PciDevice::builder().host("0000:0A:00.0");
+    apply_as_root(&lab, &only(plain().started(false).pci_device(device)));
+    assert_eq!(lab.web().option("hostpci0"), Some("0000:0a:00.0"));
+}
+
+#[test]
+fn a_mapped_device_moves_only_while_the_vm_is_off_and_to_a_node_that_has_one() {
+    let lab = Lab::with(pve::Config::default().pci_mapping("gpu", ["pve1", "pve2"]));
+    let vm = || plain().pci_device(PciDevice::mapping("gpu"));
+    lab.apply(&only(vm()));
+    assert_says(lab.refusal(&only(vm().node("pve2"))), &["while it runs with the pci device"]);
+    for elsewhere in [vm().started(false), plain()] {
+        assert_says(lab.refusal(&only(elsewhere.node("pve3"))), &["has no device on pve3"]);
+    }
+    lab.apply(&only(vm().node("pve2").started(false)));
+    assert_eq!(lab.web().node, "pve2");
+}
+
+#[test]
+fn a_token_may_clone_a_serial_port_and_roots_options() {
+    let lab = lab();
+    let options = [("serial0", "/dev/ttyS0"), ("args", "-no-hpet")];
+    lab.sim.create_template("pve2", 9000, &options).unwrap();
+    let clone = |args: &str| {
+        let vm = Vm::builder().name("web").nodes(["pve1", "pve2"]).clone_of(9000);
+        only(vm.started(false).option(VmOption::new("args", args)))
+    };
+    assert_says(lab.refusal(&clone("-other")), &["for root@pam"]);
+    lab.apply(&clone("-no-hpet"));
+    assert_eq!(
+        (lab.web().node.as_str(), lab.web().option("serial0")),
+        ("pve2", Some("/dev/ttyS0"))
+    );
+}
+
+#[test]
+fn a_vm_with_a_tpm_is_cloned_only_while_it_is_off() {
+    let lab = lab();
+    lab.sim.create_vm("pve1", 9000, &[("tpmstate0", "local-lvm:1")]).unwrap();
+    let clone = only(bare().clone_of(9000));
+    let engine = lab.engine(&clone);
+    let outcome = block_on(async {
+        let plan = engine.plan().await.unwrap();
+        lab.sim.start_vm(9000).unwrap();
+        engine.apply(plan).await
+    });
+    assert_says(outcome.unwrap_err(), &["cannot clone TPM state"]);
+    assert_says(lab.refusal(&clone), &["only while it is off"]);
 }

@@ -174,3 +174,47 @@ fn what_cannot_be_uploaded_is_a_plan_error() {
         assert_says(lab.refusal(&only(file)), &[says]);
     }
 }
+
+#[test]
+fn a_missing_privilege_is_found_before_anything_is_sent() {
+    let (lab, source) = (Lab::new(), Source::with("abc"));
+    lab.sim.deny("/storage/local", "Datastore.AllocateTemplate").unwrap();
+    assert_says(lab.refusal(&only(source.upload())), &["AllocateTemplate on /storage/local"]);
+}
+
+#[test]
+fn a_download_and_an_upload_never_stand_for_one_file() {
+    let (lab, source) = (Lab::new(), Source::with("ours"));
+    let download = || image().file_name("my_disc.iso").overwrite_unmanaged(true);
+    let upload = source.upload().overwrite_unmanaged(true);
+    let both = |forgets: bool| {
+        let upload = upload.clone();
+        stack(move |s| {
+            s.resource("web", upload.clone());
+            if forgets { s.forget(IMAGE) } else { drop(s.resource("web", download())) }
+        })
+    };
+    assert_says(lab.refusal(&both(false)), &["the file pve1/local:iso/my_disc.iso"]);
+
+    lab.apply(&only(download()));
+    assert_says(lab.refusal(&only(upload.clone())), &["this would delete", "`forget`"]);
+    lab.apply(&both(true));
+    assert_eq!(stored(&lab), b"ours");
+    assert_says(lab.refusal(&only(download())), &["this would delete"]);
+}
+
+#[test]
+fn a_file_that_was_copied_in_by_hand_is_imported_under_any_name() {
+    let (lab, source, name) = (Lab::new(), Source::with("same"), "Windows 11 (x64)+.iso");
+    let id = move |node: &str| format!("{node}/local:iso/{name}");
+    for node in ["pve1", "pve2"] {
+        lab.sim.put_file(node, &format!("local:iso/{name}"), "same").unwrap();
+    }
+    let upload = source.upload().node("pve2").file_name(name);
+    let text = lab.apply(&stack(move |s| {
+        s.import(&s.resource("web", image().url("").file_name(name)), id("pve1"));
+        s.import(&s.resource("web", upload.clone()), id("pve2"));
+    }));
+    assert_says(text, &["2 to import, 0 to add, 0 to change"]);
+    lab.destroy_all();
+}

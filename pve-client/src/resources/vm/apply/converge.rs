@@ -60,6 +60,8 @@ impl Machine<'_> {
                 self.op.checkpoint(&Uploading { uploading: true }).await?;
             }
             iso = Some(self.attach_seed(after).await?);
+            // Proxmox adds a CD drive to the boot order whenever its medium is set.
+            self.edit(&|config| Ok(encode_boot_order(&boot_order, config))).await?;
         }
         let misplaced_drive = self.misplaced_cloud_init_drive(vm).await?;
         let restarts = self.is_running
@@ -73,7 +75,6 @@ impl Machine<'_> {
             self.remake_cloud_init_drive(&slot, after).await?;
         }
         self.protect(vm).await?;
-        seed::delete(&old_isos, iso.as_ref(), self.api, self.op).await?;
         self.op.release_limits();
 
         if becomes_template {
@@ -81,6 +82,8 @@ impl Machine<'_> {
         } else if restarts || pauses || power == Some(true) {
             self.start().await?;
         }
+        // Last, so that a failure to tidy up leaves no guest switched off.
+        seed::delete(&old_isos, iso.as_ref(), self.api, self.op).await?;
         let is_running = self.is_running;
         let settled = Vm { cloud_init_iso: iso, cloud_init_leftovers: Vec::new(), ..after.clone() };
         let observed = self.now().await?.observe(&settled, is_running);

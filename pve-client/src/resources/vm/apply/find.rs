@@ -11,6 +11,7 @@ use crate::{Connection, Vm};
 impl Found {
     /// The VM as it will be at its next start. What Proxmox cannot tell is taken from `known`.
     pub(super) fn observe(&self, known: &Vm, is_running: bool) -> Vm {
+        let known = &Vm { vm_id: Some(self.handle.vmid()), ..known.clone() };
         let mut vm = decode(&self.config.next, known);
         // A pending option repeats the size that its disk had at the time.
         if !self.config.pending.is_empty() {
@@ -34,7 +35,6 @@ impl Found {
             vm.cloud_init_iso.as_ref().is_some_and(|iso| !seed::is_current(iso, &vm));
         Vm {
             node: Some(self.handle.node().to_owned()),
-            vm_id: Some(self.handle.vmid()),
             started: Some(is_running),
             pending: self.config.pending.clone(),
             doomed_disks: doomed.cloned().collect(),

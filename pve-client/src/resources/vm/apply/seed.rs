@@ -134,7 +134,10 @@ pub(super) async fn delete(
 /// Notes an ISO that is attached and no longer on its datastore, with which the VM cannot start.
 pub(super) async fn notice_loss(vm: &mut Vm, api: &Connection) -> Result<()> {
     if let Some(iso) = &vm.cloud_init_iso {
-        let files = api.facts.files(vm.node_name(), iso.datastore(), "iso").await?;
+        let files = match api.facts.files(vm.node_name(), iso.datastore(), "iso").await {
+            Err(error) if error.is_storage_not_found() => Default::default(),
+            files => files?,
+        };
         vm.cloud_init_outdated |= files.iter().all(|file| file.id != iso.as_str());
     }
     Ok(())
@@ -148,7 +151,7 @@ pub(super) async fn find_leftovers(vm: &mut Vm, api: &Connection) -> Result<()> 
     {
         for file in api.client().storage(&node, &storage.name).volumes(Some("iso")).await? {
             let place = format!("{node}/{}", file.id);
-            if seed::belongs_to(&file.id, &vm.uuid) && !all_of(vm).contains(&place) {
+            if seed::belongs_to(&file.id, vm.vm_id, &vm.uuid) && !all_of(vm).contains(&place) {
                 vm.cloud_init_leftovers.push(place);
             }
         }

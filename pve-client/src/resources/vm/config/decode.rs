@@ -42,8 +42,9 @@ pub(crate) fn decode(options: &Params, known: &Vm) -> Vm {
     let cloud_init_drive = drives.iter().find(|drive| drive.is_cloud_init() || drive.is_seed());
     let cloud_init_drive = cloud_init_drive.or_else(|| drives.iter().find(is_vacated));
     let cloud_init_slot = cloud_init_drive.map(|drive| drive.slot.clone());
-    let iso =
-        cloud_init_drive.and_then(Drive::volume).filter(|it| seed::belongs_to(it.as_str(), &uuid));
+    let iso = cloud_init_drive
+        .and_then(Drive::volume)
+        .filter(|it| seed::belongs_to(it.as_str(), known.vm_id, &uuid));
     let has_medium = cloud_init_drive.is_some_and(|drive| !drive.is_empty());
     let startup = properties(options, "startup", Some("order"));
     let nics: Vec<Nic> = (0..MOST_NICS).filter_map(|index| nic(options, index)).collect();

@@ -8,7 +8,7 @@ use super::{
     VmReview, custom_data, defaults, fit, is_new_clone, mappings, pending, placement, privileges,
     snapshots,
 };
-use crate::api::{GuestKind, Node};
+use crate::api::{GuestKind, Node, PowerState};
 use crate::resources::guest::rules;
 use crate::resources::site::{
     report, require_bridge, require_datastore, require_file, require_node, require_pool,
@@ -94,6 +94,13 @@ async fn source(
             Vm::LINKED_CLONE,
             format!("VM {vmid} is no template, so it cannot be linked to"),
         );
+    }
+    if source.tpm.is_some() && source.template != Some(true) {
+        let statuses = api.facts.statuses(GuestKind::Vm, source.node_name()).await?;
+        if statuses.get(&vmid).is_some_and(|status| status.power == PowerState::Running) {
+            let problem = format!("VM {vmid} has a TPM, so it can be cloned only while it is off");
+            review.error(Vm::CLONE_OF, problem);
+        }
     }
     fit::validate(planned, Some(&source), defaults::is_started(planned, review), review);
     Ok(Some(source))

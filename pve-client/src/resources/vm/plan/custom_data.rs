@@ -4,8 +4,10 @@ use iac_core::Planned::{Known, Unset};
 use iac_core::{Effect, Error, Field, Result};
 
 use super::VmReview;
-use crate::resources::site::report;
-use crate::resources::site::{require_datastore, require_file};
+use crate::api::Storage;
+use crate::resources::site::{
+    MAY_MANAGE, MAY_UPLOAD, report, require_datastore, require_file, require_privilege,
+};
 use crate::{CloudInit, CloudInitPlan, Connection, Nic, Vm, VmPlan, VolumeId};
 
 /// What Proxmox allows on its own drive.
@@ -71,9 +73,10 @@ pub(super) fn validate(planned: &VmPlan, review: &mut VmReview<'_>) {
         let problem = "custom data goes on an ISO, not on Proxmox's drive: set `iso_datastore`";
         review.error(Vm::CLOUD_INIT_DATASTORE, problem);
     }
-    if has_login && !settings.user_data.is_unset() && !settings.vendor_data.is_unset() {
+    let has_settings = has_login || settings.upgrade == Known(true);
+    if has_settings && !settings.user_data.is_unset() && !settings.vendor_data.is_unset() {
         let error = Error::new("beside both user and vendor data, the login settings have no file")
-            .with_detail("Move `user`, `password` and `ssh_keys` into one of the two.");
+            .with_detail("Move `user`, `password`, `ssh_keys` and `upgrade` into one of the two.");
         review.error(Vm::CLOUD_INIT, error);
     }
     let has_dns = !settings.dns_servers.is_unset() || !settings.network_data.is_unset();
@@ -215,7 +218,14 @@ pub(super) async fn check(
         }
         _ => return Ok(()),
     };
-    let datastore = report(review, field, require_datastore(api, node, &name, "iso").await);
+    let datastore = report(review, field.clone(), require_datastore(api, node, &name, "iso").await);
+    if datastore.is_some() {
+        report(review, field, require_iso_privileges(api, &name).await);
+    }
+    if settings.password.known().is_some_and(|it| !it.expose().starts_with('$')) {
+        let warning = "whoever may use the datastore's ISOs can read this: give a crypt hash";
+        review.warn(Vm::CLOUD_INIT.field(CloudInit::PASSWORD), warning);
+    }
     if let Some(prior) =
         review.prior().filter(|_| !is_renewed && datastore.is_some_and(|it| !it.shared))
     {
@@ -225,13 +235,25 @@ pub(super) async fn check(
     Ok(())
 }
 
-/// A shared one if there is any, so that the VM can fail over.
+/// An ISO that could not be deleted would stand in the way of every edit, and of the VM's end.
+async fn require_iso_privileges(api: &Connection, datastore: &str) -> Result<()> {
+    require_privilege(api, datastore, MAY_UPLOAD, "uploading the cloud-init ISO").await?;
+    require_privilege(api, datastore, MAY_MANAGE, "deleting the cloud-init ISO").await
+}
+
+/// Of those that the caller may write to, a shared one if there is any, so that the VM can fail over.
 pub(crate) async fn usual_datastore(api: &Connection, node: &str) -> Result<String> {
     let storages = api.facts.storages(node).await?;
-    let usable = storages
-        .iter()
-        .filter(|it| it.enabled && it.active && it.content.iter().any(|it| it == "iso"));
-    let best = usable.min_by_key(|storage| (!storage.shared, &storage.name));
+    let mut usable: Vec<_> = (storages.iter())
+        .filter(|it| it.enabled && it.active && it.content.iter().any(|it| it == "iso"))
+        .collect();
+    usable.sort_by_key(|storage| (!storage.shared, &storage.name));
+    for Storage { name, .. } in &usable {
+        if api.facts.allows(name, MAY_UPLOAD).await? && api.facts.allows(name, MAY_MANAGE).await? {
+            return Ok(name.clone());
+        }
+    }
+    let best = usable.first();
     best.map(|storage| storage.name.clone()).ok_or_else(|| {
         Error::new(format!("no datastore that you may use on {node} takes `iso` content"))
             .with_detail("Custom data travels as an ISO. Enable that content type under Datacenter > Storage.")

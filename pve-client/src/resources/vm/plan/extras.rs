@@ -2,7 +2,7 @@
 
 use iac_core::Planned::{self, Known, Unset};
 use iac_core::text::nearest;
-use iac_core::{Error, FieldPath, MiB};
+use iac_core::{Error, FieldPath};
 
 use super::{VmReview, is_new_clone};
 use crate::api::Params;
@@ -134,22 +134,10 @@ fn numa(planned: &VmPlan, review: &mut VmReview<'_>) {
             review.error(at(), "`host_nodes` needs a `policy`");
         }
     }
-    let shares = planned.numa_nodes.iter().map(|node| node.memory.known().map(|it| it.0));
-    let sum = shares.into_iter().try_fold(0, |sum: u64, share| Some(sum.saturating_add(share?)));
-    // With memory hot-plug, the nodes hold only the fixed part.
-    if let (Some(sum), Known(memory), Unset) = (sum, planned.memory, &planned.hotplug)
-        && sum != memory.0
-    {
-        let problem = format!("the NUMA nodes have {} together, and the VM has {memory}", MiB(sum));
-        review.error(Vm::NUMA_NODES, problem);
-    }
 }
 
 fn passthrough(planned: &VmPlan, review: &mut VmReview<'_>) {
     const ONE_SOURCE: &str = "a device takes either a `mapping` or a `host`";
-    let machine = planned.machine.known().or(review.prior().and_then(|vm| vm.machine.as_ref()));
-    let may_be_q35 = machine.map_or(is_new_clone(planned, review), |it| it.contains("q35"))
-        || planned.machine.is_unknown();
     for device in &planned.pci_devices {
         let Known(index) = device.index else { continue };
         let at = || Vm::PCI_DEVICES.at(index);
@@ -162,8 +150,9 @@ fn passthrough(planned: &VmPlan, review: &mut VmReview<'_>) {
         spelt(&device.host, is_host, "0000:01:00.0", at().field(PciDevice::HOST), review);
         let is_type = |text: &str| is_made_of(text, u8::is_ascii_alphanumeric, "-_");
         spelt(&device.mdev, is_type, "nvidia-63", at().field(PciDevice::MDEV), review);
-        if device.pcie == Known(true) && !may_be_q35 {
-            review.error(at().field(PciDevice::PCIE), "PCI Express needs `machine(\"q35\")`");
+        if let Known(host) = &device.host {
+            // Proxmox takes no other case.
+            review.set(at().field(PciDevice::HOST), host.to_ascii_lowercase());
         }
     }
     for device in &planned.usb_devices {
@@ -202,6 +191,11 @@ fn named_option(name: &str, value: &Planned<String>, review: &mut VmReview<'_>) 
         _ if options::is_flag(name) => match Params::new().with(name, value).flag(name) {
             Some(flag) => u8::from(flag).to_string(),
             None => return review.error(field, format!("{name} is 0 or 1, and not {value:?}")),
+        },
+        // Proxmox would save 10000 in place of anything higher.
+        "cpuunits" => match value.parse::<u32>() {
+            Ok(units @ 1..=10_000) => units.to_string(),
+            _ => return review.error(field, format!("{name} is 1 to 10000, and not {value:?}")),
         },
         "cpulimit" | "migrate_downtime" => {
             value.parse::<f64>().map_or(value.into(), |it| it.to_string())

@@ -29,6 +29,7 @@ pub(super) fn validate(
         }
     }
     validate_boot_order(planned, base, review);
+    super::startable::validate(planned, base, is_started, review);
     require_source_of_ipv4(planned, base, is_started, review);
 }
 

@@ -3,11 +3,12 @@
 use iac_core::Planned::Known;
 use iac_core::{Effect, Error, Result};
 
-use super::{VmReview, custom_data, defaults};
+use super::{VmReview, custom_data, defaults, mappings};
 use crate::api::Storage;
 use crate::resources::site::report;
 use crate::resources::site::{require_bridge, require_datastore};
-use crate::{Cdrom, Connection, Vm, VmPlan};
+use crate::resources::vm::config::options;
+use crate::{Cdrom, Connection, Vm, VmOption, VmPlan};
 
 /// A VM, or a new clone, that is on `base.node` and is to be on `node`.
 pub(super) struct Migration<'a, 'r> {
@@ -20,7 +21,7 @@ pub(super) struct Migration<'a, 'r> {
 
 impl Migration<'_, '_> {
     pub(super) async fn check(&mut self) -> Result<()> {
-        self.devices();
+        self.devices().await?;
         self.bridges().await;
         self.images().await?;
         self.volumes().await
@@ -36,22 +37,33 @@ impl Migration<'_, '_> {
         self.review.error(Vm::NODE, error.with_detail(advice));
     }
 
-    fn devices(&mut self) {
-        let (pci, usb) = (&self.base.pci_devices, &self.base.usb_devices);
-        let is_local = pci.iter().any(|it| it.host.is_some())
-            || usb.iter().any(|it| it.host.as_ref().is_some_and(|host| host != "spice"))
-            || self.base.serial_ports.iter().any(|port| port.device != "socket");
-        if is_local {
+    async fn devices(&mut self) -> Result<()> {
+        const STOP: &str = "Set `started` to false for the move.";
+        let base = self.base;
+        if mappings::is_tied_to_node(base) {
             self.refuse(
                 "while it has a device of that node".into(),
                 "Use a mapping, or remove it first.",
             );
-        } else if self.is_live() && usb.iter().any(|it| it.mapping.is_some()) {
-            self.refuse(
-                "while it runs with a USB device".into(),
-                "Set `started` to false for the move.",
-            );
         }
+        for VmOption { name, .. } in &base.options {
+            if options::is_among("amd-sev intel-tdx virtiofs#", name) && self.is_live() {
+                self.refuse(format!("while it runs with {name}"), STOP);
+            }
+        }
+        // It moves with the devices that it has, whatever is declared.
+        for (bus, name) in mappings::present(base) {
+            let visible = self.api.facts.mappings(bus).await?;
+            let Some(mapping) = visible.iter().find(|it| it.id == *name) else { continue };
+            if mapping.nodes.iter().all(|node| node != self.node) {
+                let why =
+                    format!("with the mapping {name:?}, which has no device on {}", self.node);
+                self.refuse(why, "Add one to the mapping, or remove the VM's device first.");
+            } else if !mapping.migrates_live && self.is_live() {
+                self.refuse(format!("while it runs with the {bus} device {name:?}"), STOP);
+            }
+        }
+        Ok(())
     }
 
     async fn bridges(&mut self) {

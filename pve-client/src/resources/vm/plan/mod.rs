@@ -17,6 +17,7 @@ mod privileges;
 pub(crate) mod settings;
 mod snapshots;
 pub(crate) mod ssh_keys;
+mod startable;
 
 pub(super) use cluster::{check_against_cluster, require_room_for_image};
 pub(super) use custom_data::usual_datastore;

@@ -6,10 +6,10 @@ use iac_core::{GiB, MiB, Result};
 use super::{VmReview, custom_data, defaults, is_new_clone, mappings};
 use crate::resources::guest::rules;
 use crate::resources::site::placement::{Needs, book, choose};
-use crate::resources::site::{report, require_member_node, require_node};
+use crate::resources::site::{report, require_datastore, require_member_node, require_node};
 use crate::{Connection, Vm, VmPlan};
 
-const PROXMOX_MEMORY: MiB = MiB(512);
+pub(super) const PROXMOX_MEMORY: MiB = MiB(512);
 
 /// A VM stays wherever it is allowed to be.
 pub(super) fn keep_or_move(planned: &VmPlan, review: &mut VmReview<'_>) {
@@ -47,7 +47,8 @@ pub(super) async fn place(
         }
         _ => {
             let mut needs = needs(planned, base, None, review);
-            mappings::narrow(&mut needs.nodes, planned, api).await?;
+            mappings::narrow(&mut needs.nodes, planned, base, api).await?;
+            narrow_for_iso(&mut needs.nodes, planned, api).await?;
             if let Some(base) = base.filter(|_| present.is_none())
                 && is_bound(planned, base, api).await?
                 && needs
@@ -98,7 +99,30 @@ async fn is_bound(planned: &VmPlan, source: &Vm, api: &Connection) -> Result<boo
             return Ok(true);
         }
     }
-    Ok(false)
+    Ok(mappings::is_tied_to_node(source))
+}
+
+/// Leaves the `nodes` that have the ISO's datastore. With none, a later check says what is missing.
+async fn narrow_for_iso(
+    nodes: &mut Option<Vec<String>>,
+    planned: &VmPlan,
+    api: &Connection,
+) -> Result<()> {
+    let Some(Known(datastore)) = planned.cloud_init.as_ref().map(|it| &it.iso_datastore) else {
+        return Ok(());
+    };
+    let mut left = Vec::new();
+    for node in api.facts.nodes().await?.iter().filter(|node| node.online) {
+        if nodes.as_ref().is_none_or(|nodes| nodes.contains(&node.name))
+            && require_datastore(api, &node.name, datastore, "iso").await.is_ok()
+        {
+            left.push(node.name.clone());
+        }
+    }
+    if !left.is_empty() {
+        *nodes = Some(left);
+    }
+    Ok(())
 }
 
 /// What the VM asks of a node, beyond what it has there as `here`.
@@ -137,7 +161,9 @@ fn needs(planned: &VmPlan, base: Option<&Vm>, here: Option<&Vm>, review: &VmRevi
         .efi_disk
         .iter()
         .map(|it| &it.datastore)
-        .chain(planned.tpm.iter().map(|it| &it.datastore));
+        .chain(planned.tpm.iter().map(|it| &it.datastore))
+        // That of a VM which exists goes along with its disks.
+        .chain(review.prior().is_none().then_some(&planned.cloud_init_datastore));
     let small = small.filter_map(|datastore| Some((datastore.known()?.clone(), 0)));
 
     let is_inherited = |index| planned.nics.iter().all(|nic| nic.index.known() != index);

@@ -46,11 +46,20 @@ pub(super) fn refuse_what_is_roots(
     let mut parts = reserved!(planned, iac_core::Planned::known);
     for port in &planned.serial_ports {
         if let (Known(index), Known(device)) = (port.index, &port.device) {
-            parts.extend((device != "socket").then(|| (Vm::SERIAL_PORTS.at(index).into(), SERIAL)));
+            let mut inherited = source.iter().flat_map(|vm| &vm.serial_ports);
+            let is_inherited = inherited.any(|it| it.index == Some(index) && it.device == *device);
+            parts.extend(
+                (device != "socket" && !is_inherited)
+                    .then(|| (Vm::SERIAL_PORTS.at(index).into(), SERIAL)),
+            );
         }
     }
     parts.extend(review.prior().into_iter().flat_map(reserved_in));
-    let declared = planned.options.iter().filter_map(|option| option.name.known());
+    let declared = planned.options.iter().filter_map(|option| {
+        let name = option.name.known()?;
+        let inherited = source.and_then(|vm| vm.option(name));
+        (inherited.is_none() || inherited != option.value.known()).then_some(name)
+    });
     let present = review.prior().into_iter().flat_map(|vm| &vm.options).map(|option| &option.name);
     let names = declared.chain(present).filter(|name| options::is_for_root(name));
     parts.extend(names.map(|name| (Vm::OPTIONS.at(name.as_str()).into(), "this option")));
@@ -62,7 +71,8 @@ pub(super) fn refuse_what_is_roots(
             report(review, path.clone(), require_root(api, what));
         }
     }
-    if let Some((_, what)) = source.into_iter().flat_map(reserved_in).next() {
+    // Anyone may clone a serial port, or an option.
+    if let Some((_, what)) = source.into_iter().flat_map(reserved_in).find(|it| it.1 != SERIAL) {
         report(review, Vm::CLONE_OF, require_root(api, &format!("cloning a VM that has {what}")));
     }
 }

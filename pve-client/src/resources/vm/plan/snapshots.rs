@@ -1,4 +1,4 @@
-//! The changes that Proxmox refuses while a VM has snapshots.
+//! The changes that Proxmox refuses while a VM has snapshots, and those that spoil them.
 
 use iac_core::{Error, Result};
 
@@ -23,6 +23,14 @@ pub(super) async fn refuse_what_they_block(
             let error = Error::new("Proxmox cannot do this to a VM that has snapshots")
                 .with_detail(format!("Delete {name:?} and any others first."));
             review.error(path.clone(), error);
+        }
+        let deletes_iso = path.is(Vm::CLOUD_INIT_ISO) && prior.cloud_init_iso.is_some();
+        if deletes_iso && let Some(name) = current_snapshot(prior, api).await? {
+            let warning = format!(
+                "snapshots such as {name:?} may name the ISO that is deleted: after a rollback the \
+                 VM starts only with the next apply, and without its saved memory"
+            );
+            review.warn(path.clone(), warning);
         }
     }
     Ok(())

@@ -37,11 +37,11 @@ pub(super) fn volume(vm: &Vm, datastore: &str, token: &str) -> Result<VolumeId> 
     VolumeId::from_text(&format!("{datastore}:iso/{name}"))
 }
 
-/// The owner and the settings in the name of an ISO of this sort.
-fn parse(volume: &str) -> Option<(&str, &str)> {
+/// The VMID, the owner and the settings in the name of an ISO of this sort.
+fn parse(volume: &str) -> Option<(u32, &str, &str)> {
     let name = volume.split_once(":iso/")?.1.strip_prefix(PREFIX)?.strip_suffix(".iso")?;
     match name.split('-').collect::<Vec<_>>()[..] {
-        [_, owner, settings, _] => Some((owner, settings)),
+        [vmid, owner, settings, _] => Some((vmid.parse().ok()?, owner, settings)),
         _ => None,
     }
 }
@@ -51,14 +51,14 @@ pub(crate) fn is_seed(volume: &str) -> bool {
     parse(volume).is_some()
 }
 
-/// Whether it was made for the VM with this UUID, and not for one that it was cloned from.
-pub(super) fn belongs_to(volume: &str, uuid: &str) -> bool {
-    parse(volume).is_some_and(|(owner, _)| owner == short(uuid))
+/// Whether it was made for this VM. A later VM may have its id, and a restored copy its UUID.
+pub(super) fn belongs_to(volume: &str, vmid: Option<u32>, uuid: &str) -> bool {
+    parse(volume).is_some_and(|(id, owner, _)| Some(id) == vmid && owner == short(uuid))
 }
 
 /// Whether it was made from the settings that `vm` has now.
 pub(super) fn is_current(volume: &VolumeId, vm: &Vm) -> bool {
-    parse(volume.as_str()).is_some_and(|(_, settings)| settings == fingerprint(vm))
+    parse(volume.as_str()).is_some_and(|(.., settings)| settings == fingerprint(vm))
 }
 
 /// Covers what Proxmox reports, so a read can tell an ISO that an edit has left behind.
