@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use iac_core::Event;
 use iac_core::prelude::*;
+use iac_core::{Event, Interrupt};
 
 use crate::harness::*;
 use crate::platform::{Fault, Network, Rule, Volume, VolumeBuilder};
@@ -174,6 +174,27 @@ async fn a_failed_commit_stops_its_dependants_and_is_made_up_for() {
 
     site.apply(firewall("https")).await;
     assert_eq!(site.cloud.world().active_rules["zone"], "https");
+}
+
+#[tokio::test(start_paused = true)]
+async fn half_of_a_group_is_not_committed() {
+    let site = Site::with(firewall("ssh")).await;
+    site.cloud.fail("stage last", Fault::Refuse);
+    assert_has(site.apply_error(firewall("https")).await, &["staged but not in effect"]);
+    assert_eq!(site.cloud.world().active_rules["zone"], "ssh");
+
+    let interrupt = Interrupt::new();
+    let engine = site.engine(firewall("dns")).interrupt(interrupt.clone()).listener(move |event| {
+        if matches!(event, Event::Started { .. }) {
+            interrupt.raise();
+        }
+    });
+    assert_has(site.run(&engine).await.unwrap_err(), &["interrupted", "staged but not in effect"]);
+    assert_eq!(site.cloud.world().active_rules["zone"], "ssh");
+
+    site.apply(firewall("dns")).await;
+    let active = site.cloud.world().active_rules.clone();
+    assert_eq!([&active["zone"], &active["last"]], ["dns", "dns"]);
 }
 
 #[tokio::test(start_paused = true)]

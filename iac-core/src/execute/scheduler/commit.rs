@@ -6,11 +6,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Scheduler;
-use crate::Result;
 use crate::data::Data;
 use crate::execute::order::Step;
 use crate::execute::worker::{Message, unless_it_panics};
 use crate::plan::Action;
+use crate::{Error, Result};
 
 /// A provider's name and a commit group of it.
 type Group = (Arc<str>, &'static str);
@@ -66,12 +66,35 @@ impl Scheduler {
     pub(super) fn commit_staged(&mut self) -> bool {
         let first =
             self.staging.staged.first().filter(|_| self.shared.recorder.failure().is_none());
-        let Some(((provider, group), _)) = first else { return false };
-        let (link, group) = (self.link(provider), *group);
+        let Some((whole @ (provider, group), _)) = first else { return false };
+        let (link, group) = (self.require_whole(whole).and_then(|()| self.link(provider)), *group);
         self.spawn(async move {
             Message::Committed(unless_it_panics(async { link?.commit(group).await }).await)
         });
         true
+    }
+
+    /// Half of a change can be worse than either end, as when a gateway has left one interface and
+    /// not reached the next.
+    fn require_whole(&self, group: &Group) -> Result<()> {
+        let is_cut_off = |step: usize| {
+            self.interrupt.is_raised()
+                && !self.succeeded[step]
+                && self.staging.staged[group].iter().all(|(staged, _)| *staged != step)
+        };
+        let is_missing = |step: usize| {
+            (self.failed[step] || is_cut_off(step))
+                && self.operation_of(self.order.steps[step]).is_some()
+                && self.group_of(step).as_ref() == Some(group)
+        };
+        if !(0..self.order.steps.len()).any(is_missing) {
+            return Ok(());
+        }
+        let problem = format!(
+            "it is staged but not in effect, since another `{}` edit was not made",
+            group.1
+        );
+        Err(Error::new(problem).with_detail("The next apply commits them together."))
     }
 
     pub(super) fn committed(&mut self, outcome: &Result<()>) {
