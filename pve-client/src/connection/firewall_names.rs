@@ -1,12 +1,12 @@
 //! The names that firewall rules may use: those that exist, and those that the stack declares.
 
-use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex};
 
 use super::cache::Cache;
 use super::{Connection, lock};
 use crate::api::Result;
-use crate::api::firewall::{FirewallHandle, Owner};
+use crate::api::firewall::{FirewallHandle, FirewallRule, Owner, RuleListHandle};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum FirewallName {
@@ -34,11 +34,40 @@ impl FirewallName {
 pub(crate) struct FirewallNames {
     existing: Cache<FirewallName, Vec<String>>,
     declared: Mutex<BTreeSet<(FirewallName, String)>>,
+    /// What the stack's rule lists are to hold, under the names that messages give them.
+    managed_lists: Mutex<HashMap<String, Arc<Vec<FirewallRule>>>>,
+    other_lists: Cache<String, Vec<FirewallRule>>,
 }
 
 impl Connection {
     pub(crate) fn declare_firewall_name(&self, kind: FirewallName, name: &str) {
         lock(&self.firewall_names.declared).insert((kind, name.to_owned()));
+    }
+
+    pub(crate) fn declares_firewall_name(&self, kind: FirewallName, name: &str) -> bool {
+        lock(&self.firewall_names.declared).contains(&(kind, name.to_owned()))
+    }
+
+    /// Notes a list that is in state. It is to be emptied, unless it is also declared.
+    pub(crate) fn manage_rules(&self, list: String) {
+        lock(&self.firewall_names.managed_lists).entry(list).or_default();
+    }
+
+    pub(crate) fn declare_rules(&self, list: String, rules: Vec<FirewallRule>) {
+        lock(&self.firewall_names.managed_lists).insert(list, Arc::new(rules));
+    }
+
+    /// What `list` holds once the plan is applied.
+    pub(crate) async fn rules_afterwards(
+        &self,
+        list: &str,
+        handle: &RuleListHandle,
+    ) -> Result<Arc<Vec<FirewallRule>>> {
+        if let Some(rules) = lock(&self.firewall_names.managed_lists).get(list) {
+            return Ok(rules.clone());
+        }
+        let fetch = async { Ok(handle.read().await?.rules) };
+        self.firewall_names.other_lists.get(list.to_owned(), fetch).await
     }
 
     /// Of a guest's names, only the declared ones, whichever guest they are for.

@@ -10,6 +10,8 @@ use crate::api::Result;
 pub(crate) struct Vmids {
     /// The ids of the stack's VMs, and whether this run creates or changes each.
     declared: Mutex<HashMap<u32, bool>>,
+    /// The ids of the guests in state.
+    managed: Mutex<HashSet<u32>>,
     /// Where the search goes on, and the ids that were in use when it began.
     search: tokio::sync::Mutex<Option<(u32, HashSet<u32>)>>,
 }
@@ -22,6 +24,15 @@ impl Vmids {
 
     pub(crate) fn is_changing(&self, vmid: u32) -> bool {
         lock(&self.declared).get(&vmid) == Some(&true)
+    }
+
+    pub(crate) fn manage(&self, vmid: u32) {
+        lock(&self.managed).insert(vmid);
+    }
+
+    /// Whether the guest is in state and no longer declared.
+    pub(crate) fn is_leaving(&self, vmid: u32) -> bool {
+        lock(&self.managed).contains(&vmid) && !self.is_declared(vmid)
     }
 
     fn is_declared(&self, vmid: u32) -> bool {

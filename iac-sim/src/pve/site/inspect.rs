@@ -78,6 +78,14 @@ impl Cluster {
         self.world.state().site.networks.get(node)?.changes()
     }
 
+    /// Edits a node's applied `/etc/network/interfaces` as someone with a shell would. It reloads
+    /// nothing.
+    pub fn edit_network_file(&self, node: &str, edit: impl FnOnce(&str) -> String) {
+        if let Some(network) = self.world.state().site.networks.get_mut(node) {
+            network.applied = edit(&network.applied);
+        }
+    }
+
     /// How often a node has reloaded its network, for an SDN commit or by itself.
     pub fn network_reloads(&self, node: &str) -> usize {
         self.world.state().site.networks.get(node).map_or(0, |network| network.reloads)

@@ -10,7 +10,7 @@ use crate::api::{Client, Params, Result, Upid};
 const VLAN_AWARE: &str = "bridge_vlan_aware";
 
 /// One interface, as it is staged.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Interface {
     /// Its name.
@@ -21,6 +21,10 @@ pub struct Interface {
     pub other_names: Vec<String>,
     /// Its settings, under the API's names, such as `cidr` and `bridge_ports`.
     pub settings: Params,
+    /// The lines that the API has no setting for, such as `post-up`, in its IPv4 stanza.
+    pub other_lines: Vec<String>,
+    /// The same in its IPv6 stanza.
+    pub other_lines6: Vec<String>,
 }
 
 impl Interface {
@@ -30,9 +34,12 @@ impl Interface {
         for observation in ["active", "exists", "priority"] {
             settings.remove(observation);
         }
-        let names = entry["altnames"].as_array().into_iter().flatten();
-        let other_names = names.filter_map(Value::as_str).map(str::to_owned).collect();
-        Some(Self { name, kind, other_names, settings })
+        let [other_names, other_lines, other_lines6] =
+            ["altnames", "options", "options6"].map(|key| {
+                let items = entry[key].as_array().into_iter().flatten();
+                items.filter_map(Value::as_str).map(str::to_owned).collect()
+            });
+        Some(Self { name, kind, other_names, settings, other_lines, other_lines6 })
     }
 
     /// The interfaces that this bridge or bond is made of.

@@ -7,8 +7,10 @@ use iac_core::{Error, Result};
 
 use super::api_token::split_id;
 use super::entry::{Entry, resource};
+use super::own_rights;
 use super::rules::{self, PLAIN_NAME, announce, is_plain_name, report, require};
 use super::user::{ROOT, is_user_id};
+use crate::api::admin::AclEntry;
 use crate::api::{self, Client, Params};
 use crate::resources::omit;
 use crate::{ApiToken, Connection, Group, Role, User};
@@ -101,6 +103,13 @@ impl Entry for Acl {
         report(review, Self::ROLE, require::<Role>(api, role).await);
         let id = planned.path.known().map(|path| format!("{path}?{principal}?{role}"));
         announce(review, api, Self::PATH, id).await
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        let is_this = |it: &AclEntry| {
+            (&it.path, &it.principal, &it.role) == (&self.path, &self.principal, &self.role)
+        };
+        Ok(Vec::from_iter(own_rights::warning(api.client(), is_this).await))
     }
 
     async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {

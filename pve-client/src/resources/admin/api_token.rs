@@ -5,6 +5,7 @@ use iac_core::backend::{Operation, Recovery, Review, Schema, TerraformEntry, asy
 use iac_core::{Context, Result, Secret};
 
 use super::entry::{Entry, filled, resource, send_difference};
+use super::own_rights;
 use super::rules::{self, announce, is_lettered_name, report, require};
 use super::user::{USER_ID, is_user_id, refuse_lockout};
 use crate::api::{self, Client, Params};
@@ -83,11 +84,14 @@ impl Entry for ApiToken {
         if let (Known(user), None) = (&planned.user, review.prior()) {
             report(review, Self::USER, require::<User>(api, user).await);
         }
+        if review.prior().is_some_and(|prior| api.client().user() == Some(&prior.id)) {
+            own_rights::refuse_expiry(review, Self::EXPIRES, planned.expires);
+        }
         announce(review, api, Self::NAME, planned_id(planned)).await
     }
 
-    async fn check_delete(&self, client: &Client) -> Result<Vec<String>> {
-        refuse_lockout(client.user() == Some(&self.id()), &self.id())
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        refuse_lockout(api.client().user() == Some(&self.id()), &self.id())
     }
 
     async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {

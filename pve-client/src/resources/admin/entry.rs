@@ -37,7 +37,7 @@ pub(super) trait Entry: Schema {
         api: &Connection,
     ) -> Result<()>;
 
-    async fn check_delete(&self, _client: &Client) -> Result<Vec<String>> {
+    async fn check_delete(&self, _api: &Connection) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
@@ -210,7 +210,7 @@ macro_rules! resource {
                 }
 
                 async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
-                    Entry::check_delete(self, api.client()).await
+                    Entry::check_delete(self, api).await
                 }
 
                 async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {

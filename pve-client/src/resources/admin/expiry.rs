@@ -22,6 +22,10 @@ impl Expiry {
         Self(seconds.min(LATEST))
     }
 
+    pub(super) fn has_passed(self) -> bool {
+        UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs() >= self.0)
+    }
+
     /// Proxmox's `expire`, in which 0 is never.
     pub(super) fn to_option(expiry: Option<Self>) -> u64 {
         expiry.map_or(0, |expiry| expiry.0)

@@ -4,6 +4,7 @@ use iac_core::Result;
 use iac_core::backend::{Operation, Review, Schema, async_trait};
 
 use super::entry::{Entry, filled, resource, send_difference};
+use super::own_rights;
 use super::rules::{self, PLAIN_NAME, announce, is_plain_name};
 use crate::Connection;
 use crate::api::{self, Client, Params};
@@ -48,6 +49,10 @@ impl Entry for Group {
         api: &Connection,
     ) -> Result<()> {
         announce(review, api, Self::NAME, planned.name.known()).await
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        Ok(Vec::from_iter(own_rights::warning(api.client(), |it| it.principal == self.name).await))
     }
 
     async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {

@@ -10,6 +10,7 @@ mod expiry;
 mod group;
 mod ha_resource;
 mod ha_rule;
+mod own_rights;
 mod pool;
 mod pool_membership;
 mod role;

@@ -5,6 +5,7 @@ use iac_core::text::choices;
 use iac_core::{Error, Result};
 
 use super::entry::{Entry, joined, resource, send_difference};
+use super::own_rights;
 use super::rules::{self, PLAIN_NAME, added, announce, is_plain_name};
 use crate::Connection;
 use crate::api::{self, Client, Params};
@@ -66,7 +67,18 @@ impl Entry for Role {
                 review.error(Self::PRIVILEGES, error);
             }
         }
+        if let Some((prior, kept)) = review.prior().zip(planned.privileges.known())
+            && prior.privileges.iter().any(|it| !kept.contains(it))
+            && let Some(warning) =
+                own_rights::warning(api.client(), |it| it.role == prior.name).await
+        {
+            review.warn(Self::PRIVILEGES, warning);
+        }
         announce(review, api, Self::NAME, planned.name.known()).await
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        Ok(Vec::from_iter(own_rights::warning(api.client(), |it| it.role == self.name).await))
     }
 
     async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {

@@ -52,6 +52,8 @@ pub(super) fn remark<R>(
     let Some(text) = planned.known().map(|text| text.trim()) else { return };
     if text.contains(char::is_control) {
         review.error(field, "it must be one line, without control characters");
+    } else if text == "0" {
+        review.error(field, "Proxmox reads \"0\" as no text");
     } else if text.chars().count() > longest {
         review.error(field, format!("it has more than {longest} characters"));
     } else {

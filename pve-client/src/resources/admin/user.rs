@@ -6,6 +6,7 @@ use iac_core::text::choices;
 use iac_core::{Error, Result, Secret};
 
 use super::entry::{Entry, filled, joined, resource, send_difference};
+use super::own_rights;
 use super::rules::{self, added, announce, is_lettered_name, report, require};
 use crate::api::{self, Client, Params};
 use crate::resources::omit;
@@ -115,6 +116,21 @@ impl Entry for User {
             review
                 .error(Self::ENABLED, format!("this run acts as {id}, and would lock itself out"));
         }
+        if let Some(prior) = prior.filter(|_| is_logged_in_as(client, id)) {
+            own_rights::refuse_expiry(review, Self::EXPIRES, planned.expires);
+            let is_changed = review.changes().iter().any(|it| it.path().is_within(Self::GROUPS));
+            let kept = planned.groups.known().cloned().unwrap_or_default();
+            let left: Vec<_> = prior
+                .groups
+                .iter()
+                .flatten()
+                .filter(|it| is_changed && !kept.contains(it))
+                .collect();
+            if !left.is_empty() {
+                let warning = own_rights::warning(client, |it| left.contains(&&it.principal)).await;
+                warning.into_iter().for_each(|warning| review.warn(Self::GROUPS, warning));
+            }
+        }
         if let (None, Some((_, realm))) = (prior, id.rsplit_once('@')) {
             let realms = client.realms().await?;
             if !realms.iter().any(|known| known == realm) {
@@ -126,11 +142,11 @@ impl Entry for User {
         announce(review, api, Self::ID, Some(id)).await
     }
 
-    async fn check_delete(&self, client: &Client) -> Result<Vec<String>> {
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
         if self.id == ROOT {
             return Err(Error::new("root@pam cannot be deleted").with_detail("Use `forget`."));
         }
-        refuse_lockout(is_logged_in_as(client, &self.id), &self.id)
+        refuse_lockout(is_logged_in_as(api.client(), &self.id), &self.id)
     }
 
     async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {

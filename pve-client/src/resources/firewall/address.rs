@@ -7,7 +7,7 @@ use iac_core::backend::FromText;
 use iac_core::{Error, IntoValue, Result, Value};
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 
-use super::words::{self, is_name};
+use super::words::is_name;
 use crate::api::firewall::IpSetMember;
 use crate::resources::mapping::stored_as_text;
 
@@ -118,7 +118,7 @@ impl FromText for IpSetEntry {
         let (entry, comment) = text.trim().split_once('#').unwrap_or((text.trim(), ""));
         let mut member = IpSetMember::new(entry.strip_prefix('!').unwrap_or(entry).trim());
         member.nomatch = entry.starts_with('!');
-        member.comment = words::comment(comment)?;
+        member.comment = Some(comment.trim().to_owned()).filter(|comment| !comment.is_empty());
         if network(&member.cidr).is_none() && Mention::of(&member.cidr).is_none_or(|it| it.is_set) {
             return Err(
                 format!("{:?} is not an address, a network or an alias", member.cidr).into()

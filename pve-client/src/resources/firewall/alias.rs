@@ -11,6 +11,7 @@ use super::address::{network, shortest};
 use super::creation::{self, comment};
 use super::named::{self, Kind};
 use super::scope::Scope;
+use super::usage;
 use super::words::{LONGEST_NAME, require_name, review_comment};
 use crate::api::firewall::Alias;
 use crate::connection::FirewallName;
@@ -84,6 +85,11 @@ impl Resource for FirewallAlias {
     fn review(planned: &FirewallAliasPlan, review: &mut Review<'_, Self>) {
         let scope = Scope::planned(&Planned::Unset, planned.vm_id);
         Scope::foresee(scope.as_ref(), Self::SCOPE, review);
+        usage::review_renaming(
+            review.prior().map(|it| &it.name),
+            (Self::NAME, &planned.name),
+            review,
+        );
         match planned.name.known().map(|name| require_name(name, LONGEST_NAME).map(|()| name)) {
             Some(Ok(name)) => {
                 // Proxmox tells no two aliases apart by case, so neither does a plan.
@@ -113,6 +119,11 @@ impl Resource for FirewallAlias {
     ) -> Result<()> {
         let (name, vm_id) = ((&planned.name, Self::NAME), (planned.vm_id, Self::VM_ID));
         KIND.check(name, vm_id, review, api).await.map(drop)
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        usage::deletion_warnings(KIND.within(self.vm_id.is_some()), &self.name, &self.place(), api)
+            .await
     }
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {

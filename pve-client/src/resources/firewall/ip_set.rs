@@ -10,7 +10,8 @@ use super::creation::{self, comment};
 use super::named::{self, Kind};
 use super::rule_checks::Names;
 use super::scope::Scope;
-use super::words::{LONGEST_NAME, review_comment, review_name};
+use super::usage;
+use super::words::{self, LONGEST_NAME, review_comment, review_name};
 use super::{FirewallAddress, IpSetEntry};
 use crate::api::firewall::{FirewallHandle, IpSetMember};
 use crate::connection::FirewallName;
@@ -103,12 +104,13 @@ impl FirewallIpSet {
 }
 
 fn validate(entry: &IpSetEntry, all: &[IpSetEntry]) -> Result<()> {
+    words::comment(entry.0.comment.as_deref().unwrap_or_default())?;
     let cidr = &entry.0.cidr;
     if cidr.ends_with("/0") {
         return Err(Error::new(format!("an IP set cannot hold {cidr}"))
             .with_detail("Write its two halves, such as \"0.0.0.0/1\" and \"128.0.0.0/1\"."));
     }
-    match all.iter().find(|other| other.0.cidr == *cidr) == Some(entry) {
+    match all.iter().all(|other| other.0.cidr != *cidr || other == entry) {
         true => Ok(()),
         false => Err(format!("{cidr} is in the set twice, in different ways").into()),
     }
@@ -123,13 +125,20 @@ impl Resource for FirewallIpSet {
     fn review(planned: &FirewallIpSetPlan, review: &mut Review<'_, Self>) {
         let scope = Scope::planned(&Planned::Unset, planned.vm_id);
         Scope::foresee(scope.as_ref(), Self::SCOPE, review);
+        usage::review_renaming(
+            review.prior().map(|it| &it.name),
+            (Self::NAME, &planned.name),
+            review,
+        );
         if let Some(name) = review_name(&planned.name, LONGEST_NAME, Self::NAME, review) {
             let in_guest = !planned.vm_id.is_unset();
             review.set(Self::REFERENCE, FirewallAddress::mentioning(true, in_guest, &name));
         }
         review_comment(&planned.comment, Self::COMMENT, review);
         let entries = planned.entries.known().map_or(&[][..], Vec::as_slice);
-        for error in entries.iter().filter_map(|entry| validate(entry, entries).err()) {
+        let present = review.prior().map_or(&[][..], |prior| &prior.entries);
+        let added = entries.iter().filter(|entry| !present.contains(entry));
+        for error in added.filter_map(|entry| validate(entry, entries).err()) {
             review.error(Self::ENTRIES, error);
         }
     }
@@ -152,6 +161,11 @@ impl Resource for FirewallIpSet {
             }
         }
         Ok(())
+    }
+
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        usage::deletion_warnings(KIND.within(self.vm_id.is_some()), &self.name, &self.place(), api)
+            .await
     }
 
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {

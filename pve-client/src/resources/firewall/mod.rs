@@ -12,6 +12,7 @@ mod rule_checks;
 mod rules;
 mod scope;
 mod security_group;
+mod usage;
 mod words;
 
 pub use address::{FirewallAddress, IpSetEntry};

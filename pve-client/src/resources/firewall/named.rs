@@ -19,6 +19,10 @@ pub(super) struct Kind {
 }
 
 impl Kind {
+    pub(super) fn within(&self, is_guest: bool) -> FirewallName {
+        if is_guest { self.of_guest } else { self.of_cluster }
+    }
+
     /// Declares the name and refuses one that is taken. Gives the firewall, if that exists yet.
     pub(super) async fn check<R>(
         &self,
@@ -28,7 +32,7 @@ impl Kind {
         api: &Connection,
     ) -> Result<Option<FirewallHandle>> {
         let new_name = name.known().filter(|_| review.prior().is_none());
-        let kind = if vm_id.is_unset() { self.of_cluster } else { self.of_guest };
+        let kind = self.within(!vm_id.is_unset());
         new_name.iter().for_each(|name| api.declare_firewall_name(kind, name));
         let Some(scope) = Scope::planned(&Planned::Unset, vm_id) else { return Ok(None) };
         let firewall = scope.require(api).await.map_err(|error| review.error(vm_id_field, error));

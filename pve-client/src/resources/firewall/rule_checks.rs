@@ -60,6 +60,10 @@ fn validate(rule: &FirewallRule, setting: Setting) -> Result<()> {
     {
         return Err(format!("a guest's interfaces are net0, net1 and so on, not {name:?}").into());
     }
+    if rule.interface.is_some() && setting == Setting::Group {
+        return Err(Error::new("a rule in a security group has no interface")
+            .with_detail("Put the interface on the rule that names the group."));
+    }
     match (rule.kind.as_str(), setting) {
         ("group", Setting::Group) => return Err("a security group cannot hold another".into()),
         ("group", _) => return validate_reference(rule),

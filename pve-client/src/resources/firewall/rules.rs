@@ -95,6 +95,10 @@ impl Resource for FirewallRules {
         let in_guest = !planned.vm_id.is_unset();
         let mut firewall = None;
         if let Some(scope) = Scope::planned(&planned.node, planned.vm_id) {
+            api.declare_rules(
+                scope.to_string(),
+                planned.rules.known().cloned().unwrap_or_default(),
+            );
             let field: FieldPath = if in_guest { Self::VM_ID.into() } else { Self::NODE.into() };
             firewall = scope.require(api).await.map_err(|e| review.error(field, e)).ok().flatten();
             if let Some(firewall) = firewall.as_ref().filter(|_| review.prior().is_none()) {
@@ -127,6 +131,7 @@ impl Resource for FirewallRules {
     }
 
     async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        api.manage_rules(self.place().to_string());
         Self::at(&self.place(), api).await
     }
 

@@ -10,6 +10,7 @@ use super::creation::{self, comment};
 use super::reconcile::{is_among, reconcile};
 use super::rule_checks::{self, Names, Setting};
 use super::scope::Scope;
+use super::usage;
 use super::words::{LONGEST_GROUP_NAME, review_comment, review_name};
 use crate::connection::FirewallName;
 use crate::{Connection, Proxmox};
@@ -53,6 +54,11 @@ impl Resource for SecurityGroup {
 
     fn review(planned: &SecurityGroupPlan, review: &mut Review<'_, Self>) {
         review_name(&planned.name, LONGEST_GROUP_NAME, Self::NAME, review);
+        usage::review_renaming(
+            review.prior().map(|it| &it.name),
+            (Self::NAME, &planned.name),
+            review,
+        );
         review_comment(&planned.comment, Self::COMMENT, review);
         let present = review.prior().map_or(&[][..], |prior| &prior.rules);
         rule_checks::review(&planned.rules, present, Setting::Group, Self::RULES, review);
@@ -63,6 +69,9 @@ impl Resource for SecurityGroup {
         review: &mut Review<'_, Self>,
         api: &Connection,
     ) -> Result<()> {
+        if let Some((name, rules)) = planned.name.known().zip(planned.rules.known()) {
+            api.declare_rules(usage::group_list(name), rules.clone());
+        }
         if let Some(name) = planned.name.known().filter(|_| review.prior().is_none()) {
             api.declare_firewall_name(FirewallName::Group, name);
             if Self::named(name, api).await?.is_some() {
@@ -76,6 +85,10 @@ impl Resource for SecurityGroup {
         Ok(())
     }
 
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        usage::deletion_warnings(FirewallName::Group, &self.name, &Scope::Cluster, api).await
+    }
+
     async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
         let client = api.client();
         creation::send(op, client.create_security_group(&self.name, comment(&self.comment)))
@@ -85,6 +98,7 @@ impl Resource for SecurityGroup {
     }
 
     async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        api.manage_rules(usage::group_list(&self.name));
         Self::named(&self.name, api).await
     }
 

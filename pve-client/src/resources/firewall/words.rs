@@ -111,6 +111,11 @@ pub(super) fn comment(text: &str) -> Result<Option<String>> {
         text if text.contains(|c: char| c.is_control() && c != '\t') => {
             Err(format!("the comment {text:?} is not one line of text").into())
         }
+        // Proxmox trims its file as bytes, and takes this one for a blank.
+        text if text.as_bytes().ends_with(&[0xA0]) => {
+            Err(Error::new(format!("Proxmox would garble the last letter of the comment {text:?}"))
+                .with_detail("Put something after it, such as a full stop."))
+        }
         text => Ok(Some(text.to_owned())),
     }
 }

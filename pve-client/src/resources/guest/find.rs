@@ -53,6 +53,7 @@ pub(crate) async fn locate(
     vmid: u32,
     last_node: Option<&str>,
 ) -> Result<Option<(Found, bool)>> {
+    api.vmids.manage(vmid);
     let guest = api.facts.guest(vmid).await?;
     let node = match &guest {
         Some(guest) => &guest.node,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ownership::{foreign_edit, require_only_ours};
 use super::place::{Place, Present, Sight, sdn_object};
+use super::rewrite::refuse_lost_addresses;
 use super::staged::{Marked, Staged, decode, observe};
 use crate::Connection;
 use crate::api::network::{Interface, SdnCollection};
@@ -101,6 +102,15 @@ pub(super) async fn stage<R: Staged>(
     if after.rest != before.rest {
         return Err(foreign_edit(&place));
     }
+    if let (Place::Interface { node, name }, false) = (&place, before.is_pending)
+        && let Err(loss) = refuse_lost_addresses(api, node, name, before.present.as_ref()).await
+    {
+        // Nothing else is staged on the node, and a reboot would put this into effect.
+        api.client().network(node).revert().await?;
+        staging.forget_readings();
+        record(&before.mark, Progress::Refused).await?;
+        return Err(loss);
+    }
     record(&after.mark, Progress::Staged).await?;
     note_for_commit(api, &place, &after).await?;
     Ok(decode(object, &after))
@@ -123,7 +133,7 @@ async fn send(
         }
         (Place::Interface { node, name }, Some(present), Some((set, delete))) => {
             let (name, kind, settings) = (name.clone(), kind.to_owned(), present.settings.clone());
-            let current = Interface { name, kind, other_names: Vec::new(), settings };
+            let current = Interface { name, kind, settings, ..Interface::default() };
             client.network(node).update(&current, &set, &delete).await
         }
         (Place::Sdn { collection, .. }, Some(present), None) => {
@@ -133,9 +143,16 @@ async fn send(
             client.create_sdn_object(collection, name, kind, &set).await
         }
         (Place::Sdn { collection, .. }, Some(present), Some((set, delete))) => {
+            let set = with_dns_server(set, &present.settings);
             client.update_sdn_object(collection, &present.id, &set, &delete).await
         }
     }
+}
+
+/// Proxmox takes a zone's `dnszone` only in a request that also names its `dns`.
+fn with_dns_server(set: Params, present: &Params) -> Params {
+    let is_missing = set.get("dnszone").is_some() && set.get("dns").is_none();
+    set.with_some("dns", present.get("dns").filter(|_| is_missing))
 }
 
 pub(super) fn explained(error: api::Error) -> Error {
@@ -203,4 +220,19 @@ pub(super) async fn recover<R: Staged + Marked>(
         }
     }
     Ok(observe(object, &sight, owner, api).await?.map_or(Recovery::Absent, Recovery::Ours))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dns_zone_travels_with_its_server() {
+        let present = Params::new().with("dns", "old");
+        let (zone, mtu) =
+            (Params::new().with("dnszone", "a.example"), Params::new().with("mtu", 1400));
+        assert_eq!(with_dns_server(zone.clone(), &present).get("dns"), Some("old"));
+        assert_eq!(with_dns_server(zone.with("dns", "new"), &present).get("dns"), Some("new"));
+        assert_eq!(with_dns_server(mtu.clone(), &present), mtu);
+    }
 }

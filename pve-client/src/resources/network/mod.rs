@@ -9,6 +9,8 @@ mod edit;
 mod interfaces;
 mod ownership;
 mod place;
+mod plugged;
+mod rewrite;
 mod sdn;
 mod staged;
 

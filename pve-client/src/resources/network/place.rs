@@ -7,9 +7,10 @@ use iac_core::Result;
 use ipnet::IpNet;
 use sha2::{Digest, Sha256};
 
+use super::rewrite::as_rewritten;
 use crate::Connection;
 use crate::api::Params;
-use crate::api::network::{Interface, NodeNetwork, SdnCollection, SdnObject};
+use crate::api::network::{NodeNetwork, SdnCollection, SdnObject};
 
 const DIGEST_BYTES: usize = 12;
 
@@ -158,24 +159,6 @@ fn interface_sight(network: &NodeNetwork, node: &str, name: &str) -> Sight {
         mark: node_mark(network, node),
         rest: digest(&others),
     }
-}
-
-/// Proxmox writes the whole file anew for any edit, and tidies these settings as it goes.
-fn as_rewritten(interface: &Interface) -> BTreeMap<&str, &str> {
-    let mut settings = sorted(&interface.settings);
-    let defaults = [
-        ("bridge_vids", "2-4094"),
-        ("bond_miimon", "100"),
-        ("bond_mode", "balance-rr"),
-        ("method", "manual"),
-        ("method6", "manual"),
-    ];
-    settings
-        .retain(|key, value| !defaults.contains(&(key, value)) && !key.starts_with("broadcast"));
-    if !matches!(interface.kind.as_str(), "bridge" | "vlan") {
-        settings.remove("autostart");
-    }
-    settings
 }
 
 fn sorted(settings: &Params) -> BTreeMap<&str, &str> {

@@ -168,6 +168,7 @@ fn mistakes_fail_the_plan() {
         (only(user().email("ana")), "not a mail address"),
         (only(user().expires("tomorrow")), "2030-01-31"),
         (only(user().comment("a\nb")), "one line"),
+        (only(user().comment("0")), "as no text"),
         (only(Group::builder().name("on call")), "cannot name a group"),
         (role("PveMine", "VM.Audit"), "its own roles"),
         (role("Mine", "VM.Audti"), "VM.Audit"),
@@ -197,4 +198,49 @@ fn discovery_lists_what_people_made_and_leaves_defaults_out() {
     }
     assert!(!ids.contains(&"root@pam") && !ids.contains(&"PVEAuditor"), "{ids:?}");
     assert!(found.warnings().is_empty() && !found.rust().contains("propagate"), "{}", found.rust());
+}
+
+#[test]
+fn a_run_is_told_when_it_gives_up_its_own_rights() {
+    let lab = Lab::new();
+    let site = |without: &'static str| {
+        stack(move |s| {
+            s.store_secrets_in_clear();
+            let privileges =
+                ["Sys.Audit", "User.Modify", "VM.Audit"].into_iter().filter(|it| *it != without);
+            let role = Role::builder().name("Runner").privileges(privileges.collect::<Vec<_>>());
+            let (role, group) =
+                (s.resource("runner", role), s.resource("ci", Group::builder().name("ci")));
+            let user = User::builder().id("ci@pve");
+            let user = s.resource(
+                "ci",
+                if without == "group" { user } else { user.groups([group.name()]) },
+            );
+            if without != "acl" {
+                s.resource(
+                    "own",
+                    Acl::builder().path("/").principal(group.name()).role(role.name()),
+                );
+            }
+            if without != "another's acl" {
+                let other = s.resource("ops", Group::builder().name("ops"));
+                s.resource(
+                    "other",
+                    Acl::builder().path("/").principal(other.name()).role(role.name()),
+                );
+            }
+            let token = ApiToken::builder().user(user.id()).name("run").privilege_separation(false);
+            let token = token.expires(if without == "time" { "2001-01-01" } else { "2999-01-01" });
+            s.sensitive_output("token", s.resource("run", token).value());
+        })
+    };
+    lab.apply(&site(""));
+    let plan = |without| {
+        block_on(lab.engine_with(lab.config().api_token(secret(&lab)), &site(without)).plan())
+    };
+    for without in ["acl", "group", "VM.Audit"] {
+        assert_says(plan(without).unwrap(), &["ci@pve!run, which has Runner on /"]);
+    }
+    assert!(!plan("another's acl").unwrap().to_string().contains("lock itself out"));
+    assert_says(plan("time").unwrap_err(), &["has passed"]);
 }

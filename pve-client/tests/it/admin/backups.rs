@@ -65,3 +65,20 @@ fn mistakes_fail_the_plan() {
         assert_says(lab.refusal(&only(job)), &[expected]);
     }
 }
+
+#[test]
+fn a_plan_warns_of_backups_and_options_that_would_be_lost() {
+    let lab = Lab::new();
+    let keeping = |days: u32| only(job().all(true).retention(Retention::builder().daily(days)));
+    let words = "may remove backups";
+    lab.apply(&only(job().all(true)));
+    assert_says(lab.apply(&keeping(7)), &[words]);
+    assert!(!lab.apply(&keeping(14)).contains(words));
+    assert_says(lab.plan(&keeping(3)), &[words]);
+    assert_says(lab.plan(&only(job().all(true))), &[words]);
+
+    lab.sim.pvesh("PUT", PATH, &[("ionice", "5")]).unwrap();
+    let replace = iac_core::PlanOptions::new().replace("proxmox_backup_job.web");
+    let plan = block_on(lab.engine(&keeping(14)).plan_with(&replace)).unwrap();
+    assert_says(plan, &["has no field here: ionice 5"]);
+}

@@ -203,3 +203,64 @@ fn destroying_options_resets_only_those_that_the_stack_set() {
     options.as_object_mut().unwrap().remove("digest");
     assert_eq!(options, json!({"enable": 1}));
 }
+
+#[test]
+fn a_comment_that_would_be_refused_now_can_still_be_imported() {
+    let lab = Lab::new();
+    pvesh(&lab.sim, "POST /cluster/firewall/ipset", "name=old");
+    pvesh(&lab.sim, "POST /cluster/firewall/ipset/old", "cidr=::1 comment=-");
+    pvesh(&lab.sim, "POST /cluster/firewall/ipset/old", "cidr=::2 comment=città");
+    let set = FirewallIpSet::builder().name("old").entries(["::1 # -", "::2 # citt\u{fffd}"]);
+    let plan = lab.apply(&stack(move |s| s.import(&s.resource("old", set.clone()), "cluster/old")));
+    assert_says(plan, &["0 to change"]);
+}
+
+#[test]
+fn deleting_what_a_remaining_rule_names_is_warned_of() {
+    let names = |s: &iac_core::Scope| {
+        s.resource("office", FirewallAlias::builder().name("office").cidr("10.0.0.0/8"));
+        let set = s.resource("banned", FirewallIpSet::builder().name("banned"));
+        s.resource("web", SecurityGroup::builder().name("web"));
+        set
+    };
+    let own = || FirewallRules::builder().rules(["IN DROP -source +dc/banned"]);
+    let lab = Lab::new();
+    lab.apply(&stack(move |s| drop(s.depends_on(&names(s)).resource("web", own()))));
+    let plan = lab.plan(&stack(|_| {})).to_string();
+    assert!(!plan.contains("skip"), "{plan}");
+
+    lab.sim.create_vm("pve2", 100, &[("name", "theirs")]).unwrap();
+    pvesh(&lab.sim, "POST /nodes/pve2/qemu/100/firewall/rules", "type=group action=web enable=1");
+    pvesh(&lab.sim, "POST /cluster/firewall/groups", "group=db");
+    pvesh(
+        &lab.sim,
+        "POST /cluster/firewall/groups/db",
+        "type=in action=ACCEPT source=Office enable=1",
+    );
+    let parts = [
+        "the cluster has the rule \"IN DROP -source +dc/banned\"",
+        "the guest 100 has the rule \"GROUP web\"",
+        "the security group \"db\" has the rule \"IN ACCEPT -source Office\"",
+    ];
+    assert_says(lab.plan(&only(own())), &parts);
+}
+
+#[test]
+fn a_plan_says_what_could_shut_the_operator_out() {
+    let lab = Lab::new();
+    let set = |name: &str| only(FirewallIpSet::builder().name(name));
+    lab.apply(&set("old"));
+    assert_says(lab.plan(&set("new")), &["rules that name \"old\" lapse"]);
+
+    let (enabled, words) = (|| ClusterFirewall::builder().enabled(true), "admits port 8006");
+    assert_says(lab.plan(&only(enabled())), &[words]);
+    for (ports, is_warned_of) in [("22,443", true), ("22,8000:8100", false)] {
+        let plan = lab.plan(&stack(move |s| {
+            let rules = FirewallRules::builder().rules([FirewallRule::accept().tcp(ports)]);
+            s.depends_on(&s.resource("web", rules)).resource("web", enabled());
+        }));
+        assert_eq!(plan.to_string().contains(words), is_warned_of, "{plan}");
+    }
+    assert!(!lab.apply(&only(enabled().input_policy("ACCEPT"))).contains(words));
+    assert_says(lab.plan(&only(enabled())), &[words]);
+}

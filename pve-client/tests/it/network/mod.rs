@@ -2,6 +2,7 @@
 
 mod adoption;
 mod firewall;
+mod hand_written;
 mod lifecycles;
 mod mistakes;
 mod staging;

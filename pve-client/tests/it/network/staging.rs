@@ -326,3 +326,59 @@ fn editing_the_management_bridge_keeps_its_address() {
     }
     assert_says(lab.plan(&stack(|_| {})), &["default route of pve1"]);
 }
+
+#[test]
+fn a_gateway_that_cannot_reach_its_new_bridge_stays_on_the_old() {
+    let moved = |mtu: u16| {
+        stack(move |s| {
+            let old = s.resource("old", bridge("vmbr0"));
+            let new = bridge("vmbr1").ports(["eno2"]).address("192.0.2.99/24").gateway("192.0.2.1");
+            s.depends_on(&old).resource("new", new.mtu(mtu));
+        })
+    };
+    let lab = Lab::new();
+    lab.apply(&stack(|s| {
+        s.import(&s.resource("old", bridge("vmbr0").gateway("192.0.2.1")), "pve1:vmbr0")
+    }));
+    assert_says(lab.plan(&moved(9000)), &["carries the default route of pve1"]);
+    let error = lab.try_apply(&moved(9000)).unwrap_err();
+    assert_says(error, &["mtu 1500 is lower", "staged but not in effect"]);
+    assert_eq!(reloads(&lab), [0, 0, 0]);
+
+    lab.apply(&moved(1500));
+    assert_eq!((reloads(&lab), is_staged(&lab)), ([1, 0, 0], false));
+}
+
+#[test]
+fn half_a_replacement_is_not_put_into_effect() {
+    let on_eno2 = |name: &str, mtu: u16| only(bridge(name).ports(["eno2"]).mtu(mtu));
+    for (next, name) in [(on_eno2("vmbr2", 1500), "vmbr2"), (on_eno2("vmbr1", 1500), "vmbr1")] {
+        let lab = Lab::new();
+        lab.apply(&on_eno2("vmbr1", 1500));
+        lab.try_apply(&on_eno2("vmbr2", 9000)).unwrap_err();
+        assert_eq!(lab.sim.bridges("pve1"), ["vmbr0", "vmbr1"]);
+        lab.apply(&next);
+        assert_eq!(
+            (lab.sim.bridges("pve1"), is_staged(&lab)),
+            (vec!["vmbr0".into(), name.into()], false)
+        );
+    }
+}
+
+#[test]
+fn deleting_a_network_names_the_guests_that_stay_on_it() {
+    let lab = Lab::new();
+    lab.apply(&stack(|s| {
+        let zone = s.resource("lab", SdnZoneSimple::builder().name("lab"));
+        s.resource("apps", SdnVnet::builder().name("apps").zone(zone.name()));
+        s.resource("web", bare().nic(Nic::bridge(s.resource("own", bridge("vmbr1")).name())));
+    }));
+    lab.sim.create_vm("pve1", 200, &[("net0", "virtio,bridge=vmbr1")]).unwrap();
+    lab.sim.create_vm("pve2", 201, &[("net1", "virtio,bridge=apps")]).unwrap();
+    lab.sim.create_vm("pve2", 202, &[("net0", "virtio,bridge=vmbr1")]).unwrap();
+    let plan = lab.plan(&stack(|_| {})).to_string();
+    let mut named: Vec<_> =
+        plan.lines().filter_map(|it| Some(it.split_once("cut off: ")?.1)).collect();
+    named.sort_unstable();
+    assert_eq!(named, ["200", "201"], "{plan}");
+}

@@ -91,7 +91,10 @@ impl File {
 
 fn read_comment(comment: &str) -> String {
     let line = comment.lines().next().unwrap_or_default().trim();
-    if is_truthy(line) { line.into() } else { String::new() }
+    // The file is trimmed as bytes, among which 0xA0 is a blank even where it ends a letter.
+    let end = line.bytes().rposition(|byte| byte != 0xA0).map_or(0, |last| last + 1);
+    let line = String::from_utf8_lossy(&line.as_bytes()[..end]);
+    if is_truthy(&line) { line.into() } else { String::new() }
 }
 
 fn drop_blanks(entry: &mut Record) {

@@ -106,7 +106,11 @@ fn missing() -> ApiError {
 
 fn describe(interface: &Record, active: bool) -> Value {
     let families = Vec::from_iter(split_list(interface.text("families")));
-    let more = json!({"families": families, "active": active.then_some(1)});
+    let lines = |key| interface.truthy(key).map(|text| Vec::from_iter(text.lines()));
+    let more = json!({
+        "families": families, "active": active.then_some(1),
+        "options": lines("options"), "options6": lines("options6"),
+    });
     merged(interface.to_json(&[NUMBERS]), more)
 }
 

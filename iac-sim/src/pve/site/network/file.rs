@@ -21,7 +21,11 @@ const SPELLINGS: [(&str, &str); 9] = [
 ];
 /// The keys that are not lines of options.
 const STRUCTURAL: &str = "type priority exists autostart families comments comments6 \
-    method address netmask cidr gateway method6 address6 netmask6 cidr6 gateway6";
+    options options6 method address netmask cidr gateway method6 address6 netmask6 cidr6 gateway6";
+/// Any other line is kept whole, among the `options` of its address family.
+const UNDERSTOOD: &str = "mtu bridge_stp bridge_fd bridge_vids bond_miimon bond_mode \
+    bond_xmit_hash_policy bond-primary vlan-raw-device vlan-id ovs_bridge ovs_bonds ovs_options \
+    ovs_ports";
 
 /// `eno1` and `20` for `eno1.20`.
 pub fn split_vlan(name: &str) -> Option<(&str, &str)> {
@@ -66,6 +70,7 @@ fn stanza(name: &str, interface: &Record) -> String {
                 format!("\t{} {value}", spelling.map_or(key.as_str(), |(_, file)| file))
             }));
         }
+        lines.extend(get("options").unwrap_or_default().lines().map(|line| format!("\t{line}")));
         let comments = if index == 0 { interface.truthy("comments") } else { get("comments") };
         let comments = comments.unwrap_or_default().trim_end_matches('\n').lines();
         lines.extend(comments.map(|line| format!("#{}", line.trim_end())));
@@ -165,7 +170,11 @@ fn read_option(interface: &mut Record, key: &str, value: &str, suffix: &str) {
             interface.set(key, sorted_list(split_list(value).filter(|it| *it != "none"), " "));
         }
         key @ "bridge_vlan_aware" => interface.set(key, "1"),
-        key => interface.set(key, value),
+        key if is_among(UNDERSTOOD, key) => interface.set(key, value),
+        key => {
+            let lines = interface.entry(format!("options{suffix}")).or_default();
+            lines.push_str(&format!("{key} {value}\n"));
+        }
     }
 }
 

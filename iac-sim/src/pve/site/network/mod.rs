@@ -27,7 +27,7 @@ type Interfaces = IndexMap<String, Record>;
 
 #[derive(Debug, Default)]
 pub struct Network {
-    applied: String,
+    pub applied: String,
     staged: Option<String>,
     pub reloads: usize,
     /// How many SDN commits there had been at the last reload.

@@ -44,6 +44,10 @@ impl Entry for BackupJob {
         plan::check(planned, review, api).await
     }
 
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        plan::replacement_warnings(self, api).await
+    }
+
     async fn fetch(id: &str, client: &Client) -> Result<Option<Self>> {
         Ok(client.backup_jobs().get(id).await?.map(options::decode))
     }

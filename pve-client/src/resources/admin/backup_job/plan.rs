@@ -6,7 +6,7 @@ use iac_core::text::choices;
 use iac_core::{Effect, Error, Result};
 
 use super::{BackupJob, BackupJobPlan, Retention, RetentionPlan};
-use crate::resources::admin::entry::filled;
+use crate::resources::admin::entry::{Entry, filled};
 use crate::resources::admin::rules::{
     self, SECTION_NAME, added, announce, report, require, require_guest, require_member_node,
 };
@@ -44,6 +44,23 @@ pub(super) fn review(planned: &BackupJobPlan, review: &mut JobReview<'_>) {
     selection(planned, review);
     if let Some(planned) = &planned.retention {
         retention(planned, review);
+    }
+    warn_of_pruning(planned, review);
+}
+
+fn warn_of_pruning(planned: &BackupJobPlan, review: &mut JobReview<'_>) {
+    let amount = |value: Option<&serde_json::Value>| {
+        value.map_or(0, |it| it.as_u64().unwrap_or(u64::from(it == true)))
+    };
+    let keeps_all = planned.retention.as_ref().is_some_and(|it| it.all == Known(true));
+    // Without a retention of its own, a job may have kept every backup.
+    let had_none = review.prior().is_some_and(|prior| prior.retention.is_none());
+    let keeps_fewer = review.changes().iter().any(|it| {
+        it.path().is_within(BackupJob::RETENTION)
+            && (had_none || planned.retention.is_none() || amount(it.after()) < amount(it.before()))
+    });
+    if keeps_fewer && !keeps_all {
+        review.warn(BackupJob::RETENTION, "its next run may remove backups that are kept now");
     }
 }
 
@@ -140,6 +157,24 @@ pub(super) async fn check(
         report(review, BackupJob::DATASTORE, require_backup_store(api, node, datastore).await);
     }
     announce(review, api, BackupJob::NAME, planned.name.known()).await
+}
+
+/// A job is replaced along with any of its guests, and the new one has only what is declared.
+pub(super) async fn replacement_warnings(job: &BackupJob, api: &Connection) -> Result<Vec<String>> {
+    if !api.facts.declares_entry(BackupJob::WHAT, &job.name) {
+        return Ok(Vec::new());
+    }
+    let Some(present) = api.client().backup_jobs().get(&job.name).await? else {
+        return Ok(Vec::new());
+    };
+    let shown = job.options();
+    let others = present
+        .options
+        .iter()
+        .filter(|(key, value)| shown.get(key).is_none() && !matches!(*value, "" | "0"));
+    let others: Vec<_> = others.map(|(key, value)| format!("{key} {value}")).collect();
+    let warning = format!("the new job will lack what has no field here: {}", others.join("; "));
+    Ok(Vec::from_iter((!others.is_empty()).then_some(warning)))
 }
 
 /// Whether any node on which the job runs can store backups there.

@@ -1,10 +1,15 @@
 //! `proxmox_virtual_environment_cluster_firewall`.
 
-use iac_core::Result;
 use iac_core::backend::*;
+use iac_core::{FieldPath, Result};
 
 use super::{Options, Scope, options};
-use crate::{FirewallPolicy, LogRateLimit};
+use crate::api::firewall::Owner;
+use crate::connection::FirewallName;
+use crate::resources::mapping::Mapped;
+use crate::{Connection, FirewallPolicy, FirewallRule, LogRateLimit};
+
+const API_PORT: u16 = 8006;
 
 /// The options of the datacenter's firewall. No node or guest is filtered until it is enabled.
 ///
@@ -45,6 +50,58 @@ impl Options for ClusterFirewall {
     fn id(of_rules: String) -> String {
         of_rules
     }
+
+    async fn check_effects(
+        planned: &ClusterFirewallPlan,
+        review: &mut Review<'_, Self>,
+        api: &Connection,
+    ) -> Result<()> {
+        let changes = review.changes();
+        if review.prior().is_some() && changes.is_empty() {
+            return Ok(());
+        }
+        let firewall = api.client().firewall(&Owner::Cluster);
+        let mut now = Self::default();
+        now.fill(&firewall.options().await?);
+        let stays = |field: FieldPath| changes.iter().all(|change| *change.path() != field);
+        let after = Self {
+            enabled: (planned.enabled.known().copied())
+                .or(now.enabled.filter(|_| stays(Self::ENABLED.into()))),
+            input_policy: (planned.input_policy.known().copied())
+                .or(now.input_policy.filter(|_| stays(Self::INPUT_POLICY.into()))),
+            ..Self::default()
+        };
+        if now.filters_input() || !after.filters_input() {
+            return Ok(());
+        }
+        let rules = api.rules_afterwards(&Scope::Cluster.to_string(), &firewall.rules()).await?;
+        let sets = api.firewall_names(FirewallName::IpSet).await?;
+        if !rules.iter().any(may_admit_the_api) && !sets.iter().any(|name| name == "management") {
+            let warning = "no rule of the cluster admits port 8006, so the API may close to all outside the nodes' own network";
+            review.warn(Self::ENABLED, warning);
+        }
+        Ok(())
+    }
+}
+
+impl ClusterFirewall {
+    fn filters_input(&self) -> bool {
+        self.enabled == Some(true) && self.input_policy != Some(FirewallPolicy::Accept)
+    }
+}
+
+fn may_admit_the_api(rule: &FirewallRule) -> bool {
+    let covers = |item: &str| {
+        let (first, last) = item.split_once(':').unwrap_or((item, item));
+        first.parse().is_ok_and(|first: u16| first <= API_PORT)
+            && last.parse().is_ok_and(|last: u16| API_PORT <= last)
+    };
+    let accepts = rule.kind == "in"
+        && rule.action == "ACCEPT"
+        && rule.macro_name.is_none()
+        && matches!(rule.protocol.as_deref(), None | Some("tcp" | "6"))
+        && rule.destination_port.as_ref().is_none_or(|ports| ports.split(',').any(covers));
+    rule.enabled && (accepts || rule.kind == "group")
 }
 
 options! {

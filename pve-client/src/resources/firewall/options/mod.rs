@@ -10,7 +10,7 @@ mod node;
 pub use cluster::*;
 pub use guest::*;
 use iac_core::Result;
-use iac_core::backend::{Found, Operation, Resource};
+use iac_core::backend::{Found, Operation, Resource, Review};
 pub use node::*;
 
 use super::creation;
@@ -30,6 +30,14 @@ trait Options: Mapped + Resource<Provider = Proxmox> {
 
     /// The import id, from that of the scope's rules.
     fn id(of_rules: String) -> String;
+
+    async fn check_effects(
+        _: &Self::Planned,
+        _: &mut Review<'_, Self>,
+        _: &Connection,
+    ) -> Result<()> {
+        Ok(())
+    }
 }
 
 async fn read<R: Options>(mut options: R, api: &Connection) -> Result<Option<R>> {
@@ -102,6 +110,7 @@ macro_rules! options {
                 api: &$crate::Connection,
             ) -> Result<()> {
                 use $crate::resources::mapping::Setting;
+                Self::check_effects($planned, review, api).await?;
                 if review.prior().is_some() {
                     return Ok(());
                 }

@@ -12,6 +12,7 @@ use ipnet::{Ipv4Net, Ipv6Net};
 use crate::Connection;
 use crate::api::network::{self, NodeNetwork};
 use crate::resources::network::place::Place;
+use crate::resources::network::plugged;
 use crate::resources::network::staged::{Marked, Staged, check_place};
 use crate::resources::require_node;
 
@@ -149,6 +150,14 @@ pub(super) async fn site<'a, R: Interface>(
     }
     let site = Site { api, node, name, network: api.node_network(node).await? };
     let own = site.network.interface(name).filter(|_| review.prior().is_some());
+    if let Some(own) = own {
+        refuse_lost_lines(planned, own, review);
+        let comment = FieldPath::from(common.comment.1);
+        let change = review.changes().into_iter().find(|it| *it.path() != comment);
+        if let Some((change, warning)) = change.zip(route_warning(&site.network, node, name)) {
+            review.warn(change.path().clone(), warning);
+        }
+    }
     for (method, field, lacks_address) in [
         ("method", FieldPath::from(common.address.1), common.address.0.is_unset()),
         ("method6", common.address6.1.into(), common.address6.0.is_unset()),
@@ -249,15 +258,68 @@ pub(super) async fn deletion_warnings(
     api: &Connection,
 ) -> Result<Vec<String>> {
     let network = api.node_network(node).await?;
-    let own = network.interface(name);
-    let gateway = own.and_then(|it| it.settings.get("gateway").or(it.settings.get("gateway6")));
-    let route =
-        gateway.map(|_| format!("it has the default route of {node}, which may be cut off"));
+    let mut warnings = Vec::from_iter(route_warning(&network, node, name));
+    if network.interface(name).is_some_and(|it| it.kind == "bridge") {
+        warnings.extend(plugged::deletion_warning(name, Some(node), api).await?);
+    }
     let users = network.interfaces.iter().filter(|other| {
-        (other.members().any(|it| it == name)
-            || other.settings.get("vlan-raw-device") == Some(name))
-            && !is_managed(node, &other.name, api)
+        carriers(other).any(|it| it == name) && !is_managed(node, &other.name, api)
     });
-    let users = users.map(|it| format!("{:?} is built on it, so Proxmox will refuse", it.name));
-    Ok(route.into_iter().chain(users).collect())
+    warnings
+        .extend(users.map(|it| format!("{:?} is built on it, so Proxmox will refuse", it.name)));
+    Ok(warnings)
+}
+
+/// The interfaces that `interface` is built on.
+fn carriers(interface: &network::Interface) -> impl Iterator<Item = &str> {
+    // A bridge's port `bond0.10` needs no interface of its own.
+    let parents = interface.members().filter_map(|it| Some(it.split_once('.')?.0));
+    interface.members().chain(parents).chain(interface.settings.get("vlan-raw-device"))
+}
+
+/// A warning if the node's default route goes through the interface `name`.
+fn route_warning(network: &NodeNetwork, node: &str, name: &str) -> Option<String> {
+    let has_gateway = |it: &&network::Interface| {
+        ["gateway", "gateway6"].iter().any(|key| it.settings.get(key).is_some())
+    };
+    let mut path: Vec<&str> =
+        network.interfaces.iter().filter(has_gateway).map(|it| &*it.name).collect();
+    let mut next = 0;
+    while let Some(&upper) = path.get(next) {
+        for lower in network.interface(upper).into_iter().flat_map(carriers) {
+            if !path.contains(&lower) {
+                path.push(lower);
+            }
+        }
+        next += 1;
+    }
+    path.contains(&name)
+        .then(|| format!("it carries the default route of {node}, which may be cut off"))
+}
+
+/// An update keeps only the stanzas that have an address, or else the one for IPv4.
+fn refuse_lost_lines<R: Interface>(
+    planned: &R::Planned,
+    own: &network::Interface,
+    review: &mut Review<'_, R>,
+) {
+    let Common { address, address6, .. } = R::common(planned);
+    let changes = review.changes();
+    let will_have = |key: &str, field: FieldPath, is_unset: bool| {
+        !is_unset
+            || (own.settings.get(key).is_some() && changes.iter().all(|it| *it.path() != field))
+    };
+    let has_v4 = will_have("cidr", address.1.clone().into(), address.0.is_unset());
+    let has_v6 = will_have("cidr6", address6.1.clone().into(), address6.0.is_unset());
+    for (field, is_kept, lines) in [
+        (FieldPath::from(address.1), has_v4 || !has_v6, &own.other_lines),
+        (address6.1.into(), has_v6, &own.other_lines6),
+    ] {
+        if let Some(line) = lines.first().filter(|_| !is_kept) {
+            let problem =
+                format!("without this address, Proxmox would drop the stanza that has {line:?}");
+            let advice = "Move its lines to the other stanza in /etc/network/interfaces.";
+            review.error(field, Error::new(problem).with_detail(advice));
+        }
+    }
 }

@@ -11,6 +11,7 @@ use crate::api::network::SdnCollection;
 use crate::connection::staging::DeclaredZone;
 use crate::resources::mapping::{Setting, mapped};
 use crate::resources::network::place::{Place, sdn_object};
+use crate::resources::network::plugged;
 use crate::resources::network::staged::{Family, Staged, check_place, staged};
 
 const LONGEST_ALIAS: usize = 256;
@@ -137,7 +138,9 @@ impl SdnVnet {
         }
         let collection = SdnCollection::Subnets(self.name.clone());
         let subnets = api.sdn_objects(&collection).await?;
-        Ok(left_behind(&collection, subnets.iter().map(|subnet| &subnet.id), api))
+        let mut warnings = left_behind(&collection, subnets.iter().map(|subnet| &subnet.id), api);
+        warnings.extend(plugged::deletion_warning(&self.name, None, api).await?);
+        Ok(warnings)
     }
 }
 
