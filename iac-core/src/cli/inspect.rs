@@ -122,7 +122,7 @@ fn list(state: &State, filters: &[String], id: Option<&str>) -> Result<String> {
     addresses.sort();
     addresses.dedup();
     if let Some(id) = id {
-        addresses.retain(|address| match state.attributes(address).map(|all| &all["id"]) {
+        addresses.retain(|address| match state.attributes(address).map(|all| all["id"].clone()) {
             Some(Json::Number(number)) => number.to_string() == id,
             found => found.is_some_and(|found| found == id),
         });

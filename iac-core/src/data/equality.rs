@@ -29,7 +29,7 @@ impl Data {
             _ => match (self, other) {
                 (Self::Digest(a), Self::Digest(b)) => a == b,
                 // Plain text that only looks like a digest is read back from state as one.
-                (Self::Known(text), Self::Digest(digest)) => text == digest,
+                (Self::Known(text), Self::Digest(digest)) => **text == *digest,
                 _ => self.is_blank() && other.is_blank(),
             },
         }
@@ -53,6 +53,7 @@ impl Data {
 /// Equality in which `30` and `30.0` are one number.
 pub(crate) fn same_json(a: &Json, b: &Json) -> bool {
     match (a, b) {
+        _ if std::ptr::eq(a, b) => true,
         (Json::Number(a), Json::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
         (Json::Array(a), Json::Array(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_json(a, b))

@@ -28,7 +28,8 @@ impl Data {
         let Self::Block(fields) = &mut self else { return self };
         for (index, field) in spec.kept_fields() {
             if let Some(slot) = fields.get_mut(index) {
-                *slot = kept.get(field.name).cloned().map_or(Self::Null, Self::Secret);
+                *slot =
+                    kept.get(field.name).map_or(Self::Null, |json| Self::leaf(json.clone(), true));
             }
         }
         self

@@ -1,13 +1,17 @@
 //! The untyped form of a resource, on which the engine works.
 
+mod attributes;
 mod equality;
 mod kept;
 mod path;
 mod spec;
 mod stored;
 
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 
+pub(crate) use attributes::Attributes;
 pub(crate) use equality::{canonical, same_json};
 pub(crate) use kept::Kept;
 pub use path::FieldPath;
@@ -31,9 +35,9 @@ pub enum Data {
         secret: bool,
     },
     /// A plain value.
-    Known(Json),
+    Known(Arc<Json>),
     /// A value that is neither shown nor stored.
-    Secret(Json),
+    Secret(Arc<Json>),
     /// What state holds in place of a secret.
     Digest(String),
     /// One entry for each field of the block.
@@ -50,8 +54,8 @@ impl Data {
     pub(crate) fn leaf(json: Json, secret: bool) -> Self {
         match json {
             Json::Null => Self::Null,
-            json if secret => Self::Secret(json),
-            json => Self::Known(json),
+            json if secret => Self::Secret(Arc::new(json)),
+            json => Self::Known(Arc::new(json)),
         }
     }
 
@@ -240,7 +244,7 @@ impl Data {
 
     pub(crate) fn hide(&mut self) {
         if let Self::Known(json) = self {
-            *self = Self::Secret(json.take());
+            *self = Self::Secret(json.clone());
         }
     }
 

@@ -200,7 +200,7 @@ impl<'a> Function<'a> {
         let Data::Known(value) = data else {
             return is_required.then(|| r#""" /* a secret: fill it in */"#.to_owned());
         };
-        let is_implied = field.has(flags::KEY) && position.is_some_and(|at| *value == at);
+        let is_implied = field.has(flags::KEY) && position.is_some_and(|at| **value == at);
         if !is_required && (is_implied || data.is_blank()) {
             return None;
         }

@@ -40,10 +40,7 @@ impl<'a> Links<'a> {
         let candidates = self.sources.get(&((field.setter.type_id)(), value.to_string()))?;
         let mut fitting = candidates.iter().filter(|(index, source)| {
             let spec = self.objects[*index].spec;
-            let kind = snake_case(spec.name);
-            let is_named_after = [kind.clone(), format!("{kind}_{}", source.name)]
-                .iter()
-                .any(|name| name == field.name);
+            let is_named_after = is_named_after(field, &snake_case(spec.name), source);
             spec.name != self.objects[user].spec.name
                 && (is_named_after || !is_commonplace(&field.setter))
                 && !(source.setter.refers_to_option && field.has(flags::REQUIRED))
@@ -67,6 +64,14 @@ impl<'a> Links<'a> {
             ids.iter().map(only).collect()
         })
     }
+}
+
+/// As `pool`, `vapp_name` and `vm_id` are, and `zone` after the name of an `sdn_zone_vlan`.
+fn is_named_after(field: &FieldSpec, kind: &str, source: &FieldSpec) -> bool {
+    field.name == kind
+        || field.name == format!("{kind}_{}", source.name)
+        || (field.name == source.name && field.name == format!("{kind}_id"))
+        || (source.name == "name" && kind.split('_').skip(1).any(|word| word == field.name))
 }
 
 fn names_its_object(object: &Object, field: &FieldSpec) -> bool {

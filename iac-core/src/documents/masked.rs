@@ -26,7 +26,7 @@ impl Masked {
     pub(super) fn of(spec: Option<&BlockSpec>, data: &Data) -> Self {
         match data {
             Data::Unset | Data::Null => Self::plain(Json::Null),
-            Data::Known(json) => Self::plain(json.clone()),
+            Data::Known(json) => Self::plain(Json::clone(json)),
             Data::Secret(_) | Data::Digest(_) => Self::secret(),
             Data::Unknown { secret } => {
                 Self { value: Json::Null, unknown: true.into(), sensitive: (*secret).into() }

@@ -77,7 +77,7 @@ pub fn saved_plan(saved: &SavedPlan) -> Result<Json> {
 fn planned_output(value: &Data) -> Option<Json> {
     match value {
         Data::Known(json) => {
-            Some(json!({ "sensitive": false, "type": terraform_type(json), "value": json }))
+            Some(json!({ "sensitive": false, "type": terraform_type(json), "value": **json }))
         }
         _ if value.is_absent() => None,
         _ => Some(json!({ "sensitive": value.is_secret() })),

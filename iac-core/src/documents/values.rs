@@ -74,7 +74,7 @@ pub(super) fn stored_resources(state: &State) -> BTreeMap<ObjectId, Json> {
 }
 
 fn own(id: &ObjectId, object: &Object) -> Json {
-    let values = Masked::of_stored(&object.attributes);
+    let values = Masked::of_stored(&object.attributes.to_json());
     let provider = provider_name(&object.provider);
     with_notes(resource(id, &provider, object.schema_version, values), &object.notes)
 }

@@ -1,6 +1,5 @@
 //! One operation, and what state has to record at each point of it.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value as Json;
@@ -171,7 +170,7 @@ pub(super) fn object(
     Ok(Object {
         provider: link.name.clone(),
         schema_version: info.schema_version,
-        attributes: Arc::new(vault.attributes(info.spec, data, &id.address)?),
+        attributes: vault.attributes(info.spec, data, &id.address)?,
         notes: Notes { platform: link.platform.clone(), kept: data.kept(info.spec), ..notes },
     })
 }

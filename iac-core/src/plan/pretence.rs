@@ -1,7 +1,5 @@
 //! The state that an offline plan would leave, had it been applied.
 
-use std::sync::Arc;
-
 use super::{Plan, evaluate_output};
 use crate::Result;
 use crate::state::{Notes, Object, State, StoredOutput};
@@ -30,7 +28,7 @@ impl Plan {
             let object = Object {
                 provider: declared.provider.clone(),
                 schema_version: declared.kind.info().schema_version,
-                attributes: Arc::new(attributes),
+                attributes,
                 notes,
             };
             state.objects.insert(change.id.clone(), object);

@@ -6,17 +6,25 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
-use crate::data::{BlockSpec, Data, FieldSpec};
+use crate::data::{BlockSpec, Data, FieldSpec, flags};
 
 /// `object` with a value in place of each unknown one. They differ as `seed` does, so that a
 /// reference which now leads to another object reads as a change.
-pub(crate) fn with_stand_ins(spec: &BlockSpec, object: &Data, seed: &str) -> Data {
+///
+/// What the platform fills in inside a block stays empty, unless the stack refers to one of the
+/// `wanted` blocks. Backends copy such values into later plans, and would refuse a made-up one.
+pub(crate) fn with_stand_ins(spec: &BlockSpec, object: &Data, wanted: &[&str], seed: &str) -> Data {
+    let wants_blocks =
+        spec.fields.iter().any(|it| it.nested().is_some() && wanted.contains(&it.name));
     let (mut object, mut count) = (object.clone(), 0);
     object.zip_leaves(spec, &Data::Unset, &mut |field, leaf, _| {
-        if let Data::Unknown { secret } = *leaf {
-            count += 1;
-            *leaf = Data::leaf(stand_in(field, &format!("{seed} {count}")), secret);
-        }
+        let Data::Unknown { secret } = *leaf else { return };
+        let is_nested = !spec.fields.iter().any(|own| std::ptr::eq(own, field));
+        count += 1;
+        *leaf = match is_nested && field.has(flags::COMPUTED) && !wants_blocks {
+            true => Data::Null,
+            false => Data::leaf(stand_in(field, &format!("{seed} {count}")), secret),
+        };
     });
     object
 }

@@ -12,6 +12,9 @@ use crate::stack::{Graph, Lookup, Node, NodeKind};
 use crate::state::Vault;
 use crate::{Address, Result, diff};
 
+/// How many findings are held at once, which bounds their memory.
+const MOST_UNDECIDED: usize = 2048;
+
 /// Each data source's arguments and answer, from earlier runs of the stack function.
 pub(super) type Answered = HashMap<Address, (Data, Arc<Data>)>;
 
@@ -29,9 +32,10 @@ pub(super) async fn review_all(
     answered: &mut Answered,
 ) {
     let graph = planner.graph.clone();
-    for wave in planner.waves() {
+    let waves = planner.waves();
+    for wave in waves.iter().flat_map(|wave| wave.chunks(MOST_UNDECIDED)) {
         let (nodes, known, earlier) = (&graph.nodes, &*planner, &*answered);
-        let reviews = stream::iter(wave).map(|index| async move {
+        let reviews = stream::iter(wave.to_vec()).map(|index| async move {
             (index, review(known, &nodes[index], earlier, request).await)
         });
         let mut findings: Vec<_> =
@@ -43,7 +47,7 @@ pub(super) async fn review_all(
                 Finding::Resource(verdict) => {
                     let serial = request.state.serial;
                     let given = request.offline.filter(|_| !graph.awaits_answers);
-                    let after = given.and_then(|it| pretended(it, &verdict.change, serial));
+                    let after = given.and_then(|it| pretended(it, node, &verdict.change, serial));
                     planner.close_case(node, *verdict);
                     after.into_iter().for_each(|after| planner.pretend(node, after));
                 }
@@ -124,13 +128,19 @@ fn offline_answer(
         let unanswered = diff::compare(lookup.spec, query, None).after;
         // `known` would turn them into plain data, and the stack would act on that.
         let is_wanted = given.invents_answers && !graph.awaits_answers;
-        is_wanted.then(|| Ok(with_stand_ins(lookup.spec, &unanswered, &seed)))
+        is_wanted
+            .then(|| Ok(with_stand_ins(lookup.spec, &unanswered, &node.handle.wanted(), &seed)))
     })
 }
 
 /// How a resource turns out if a test pretends to apply it.
-fn pretended(given: &Given, change: &Change, serial: u64) -> Option<Result<Data>> {
+fn pretended(given: &Given, node: &Node, change: &Change, serial: u64) -> Option<Result<Data>> {
     let after = &change.desired.as_ref().filter(|_| given.pretends)?.after;
-    let made_up = with_stand_ins(change.spec, after, &format!("{} {serial}", change.address()));
+    let made_up = with_stand_ins(
+        change.spec,
+        after,
+        &node.handle.wanted(),
+        &format!("{} {serial}", change.address()),
+    );
     Some(given.answer(change.address(), change.spec, &made_up).unwrap_or(Ok(made_up)))
 }

@@ -35,7 +35,7 @@ pub(crate) fn instances(state: &State, colour: bool, wanted: impl Fn(&Address) -
             id.address.type_name(),
             id.address.name()
         ));
-        if let Shown::Map(entries) = Shown::of_json(&without_nulls(&object.attributes)) {
+        if let Shown::Map(entries) = Shown::of_json(&without_nulls(&object.attributes.to_json())) {
             write_entries(&mut page, 4, "", &entries);
         }
         page.line("}\n");

@@ -61,7 +61,7 @@ impl Shown {
             (Data::Members(members), ..) => {
                 Self::List(members.iter().map(|m| Self::of_field(field, m)).collect())
             }
-            (Data::Known(Json::Number(number)), _, Some(unit)) => {
+            (Data::Known(number), _, Some(unit)) if number.is_number() => {
                 Self::Word(format!("{number} {unit}"))
             }
             _ => Self::of_leaf(data),

@@ -73,7 +73,7 @@ pub(crate) fn evaluate_leaf(lazy: &Lazy, results: &dyn Results) -> Result<Data> 
 enum Expr {
     Fixed(Data),
     Lazy(Lazy),
-    Block(Config),
+    Block(Box<Config>),
     Members(Vec<Config>),
 }
 
@@ -105,7 +105,7 @@ impl Config {
     }
 
     pub fn block(self, index: usize, block: Self) -> Self {
-        self.with(index, Expr::Block(block))
+        self.with(index, Expr::Block(Box::new(block)))
     }
 
     pub fn member(mut self, index: usize, member: Self) -> Self {
@@ -131,8 +131,8 @@ impl Config {
     pub(crate) fn json(&self, index: usize) -> Value<Json> {
         match self.fields.get(index) {
             Some(Expr::Lazy(lazy)) => Value::from_raw(lazy.value.clone()),
-            Some(Expr::Fixed(Data::Known(json))) => Value::new(json.clone()),
-            Some(Expr::Fixed(Data::Secret(json))) => Value::new(json.clone()).secret(),
+            Some(Expr::Fixed(Data::Known(json))) => Value::new(Json::clone(json)),
+            Some(Expr::Fixed(Data::Secret(json))) => Value::new(Json::clone(json)).secret(),
             _ => Value::new(Json::Null),
         }
     }
@@ -196,7 +196,7 @@ impl Evaluation<'_> {
             if let Some(key @ Expr::Fixed(Data::Unset | Data::Null)) =
                 config.spec.key_index().and_then(|index| config.fields.get_mut(index))
             {
-                *key = Expr::Fixed(Data::Known(Json::from(position)));
+                *key = Expr::Fixed(Data::leaf(position.into(), false));
             }
             // The key is needed first, to name the member in its own errors.
             let mut early = Vec::new();

@@ -33,8 +33,8 @@ impl Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Entry<'a> {
-    Put { address: String, instance: Instance<'a> },
+enum Entry {
+    Put { address: String, instance: Instance },
     Remove { address: String, deposed: Option<String> },
     Outputs(BTreeMap<String, StoredOutput>),
 }
@@ -99,7 +99,7 @@ pub(crate) fn transaction(records: &[Record]) -> Result<Vec<u8>> {
 }
 
 fn records(json: &[u8]) -> Result<Vec<Record>> {
-    let entries: Vec<Entry<'_>> = serde_json::from_slice(json).map_err(damaged)?;
+    let entries: Vec<Entry> = serde_json::from_slice(json).map_err(damaged)?;
     let records = entries.into_iter().map(|entry| {
         Ok(match entry {
             Entry::Put { address, instance } => {

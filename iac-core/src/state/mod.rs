@@ -65,6 +65,9 @@ impl State {
 
     /// Whether both were read from the same stored state, or both from none.
     pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        if std::ptr::eq(self, other) {
+            return true;
+        }
         self.serial == other.serial
             && (self.serial == 0 || self.lineage == other.lineage)
             && self.has_content_of(other)
@@ -109,11 +112,11 @@ impl State {
     }
 
     /// The stored attributes of the instance at `address`. A secret reads as its digest.
-    pub fn attributes(&self, address: &Address) -> Option<&Json> {
+    pub fn attributes(&self, address: &Address) -> Option<Json> {
         let own = self.objects.get(&ObjectId::current(address.clone()));
-        own.map(|object| &*object.attributes).or_else(|| {
+        own.map(|object| object.attributes.to_json()).or_else(|| {
             let mut foreign = self.foreign.iter().flat_map(|entry| &entry.instances);
-            foreign.find(|(found, _)| found == address).map(|(_, attributes)| attributes)
+            foreign.find(|(found, _)| found == address).map(|(_, attributes)| attributes.clone())
         })
     }
 

@@ -1,6 +1,6 @@
 //! The record of one managed object.
 
-use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 
 use crate::backend::Verb;
 use crate::backend::erased::ResourceKind;
-use crate::data::{Data, FieldSet, Kept, from_json};
+use crate::data::{Attributes, Data, FieldSet, Kept, from_json};
 use crate::text::printable;
 use crate::{Address, Error, Result};
 
@@ -85,7 +85,7 @@ pub(crate) struct Object {
     /// The provider's name, with its alias after a dot.
     pub provider: Arc<str>,
     pub schema_version: u64,
-    pub attributes: Arc<Json>,
+    pub attributes: Attributes,
     pub notes: Notes,
 }
 
@@ -93,25 +93,17 @@ impl Object {
     /// The object as it was stored, in the layout that `kind` has today.
     pub(crate) fn data(&self, kind: &dyn ResourceKind) -> Result<Data> {
         let info = kind.info();
-        let attributes = self.upgraded(info.schema_version, |from, old| kind.upgrade(from, old))?;
-        Ok(from_json(info.spec, &attributes)?.with_kept(info.spec, &self.notes.kept))
-    }
-
-    /// The attributes in the layout of schema version `current`.
-    pub(crate) fn upgraded(
-        &self,
-        current: u64,
-        upgrade: impl FnOnce(u64, Json) -> Result<Json>,
-    ) -> Result<Cow<'_, Json>> {
-        match self.schema_version {
-            stored if stored == current => Ok(Cow::Borrowed(&*self.attributes)),
-            stored if stored < current => {
-                upgrade(stored, Json::clone(&self.attributes)).map(Cow::Owned)
+        let (stored, current) = (self.schema_version, info.schema_version);
+        let data = match stored.cmp(&current) {
+            Ordering::Equal => self.attributes.to_data(info.spec),
+            Ordering::Less => {
+                from_json(info.spec, &kind.upgrade(stored, self.attributes.to_json())?)
             }
-            stored => Err(Error::new(format!(
+            Ordering::Greater => Err(Error::new(format!(
                 "a newer program stored this with schema version {stored}; this one knows {current}"
             ))
             .with_detail("Update the backend crate and build again.")),
-        }
+        };
+        Ok(data?.with_kept(info.spec, &self.notes.kept))
     }
 }

@@ -1,7 +1,6 @@
 //! From a store's bytes to a [`State`] and back, in clear or encrypted.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::vault::Keys;
 use super::{Encryption, Sealed, State, Vault, format, journal, utf8};
@@ -97,7 +96,7 @@ impl State {
                 // that way, and nothing could work them out again.
                 self.outputs.retain(|_, output| !output.sensitive || output.inherited);
                 for object in self.objects.values_mut() {
-                    self.vault.harden(Arc::make_mut(&mut object.attributes))?;
+                    object.attributes.values_mut().try_for_each(|json| self.vault.harden(json))?;
                 }
                 None
             }

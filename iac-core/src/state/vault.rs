@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::Encryption;
 use super::encryption::{Cipher, KeyBytes, argon2id, mac, random};
-use crate::data::{BlockSpec, DIGEST_PREFIX, Data, canonical, to_json};
+use crate::data::{Attributes, BlockSpec, DIGEST_PREFIX, Data, canonical};
 use crate::sync::lock;
 use crate::{Address, Result};
 
@@ -84,9 +84,9 @@ impl Vault {
         spec: &BlockSpec,
         data: &Data,
         address: &Address,
-    ) -> Result<Json> {
+    ) -> Result<Attributes> {
         let scheme = if self.keys().is_some() { KEYED } else { SLOW };
-        to_json(spec, data, &|secret| {
+        Attributes::new(spec, data, &|secret| {
             self.digest(scheme, &hex::encode(&Sha256::digest(address.as_str())[..8]), secret)
         })
     }
@@ -98,7 +98,7 @@ impl Vault {
                 && let Some([scheme, tag, _]) = parts(digest)
                 && self.digest(scheme, tag, secret).is_ok_and(|fresh| fresh == *digest)
             {
-                *stored = Data::Secret(secret.clone());
+                *stored = Data::leaf(secret.clone(), true);
             }
         });
     }

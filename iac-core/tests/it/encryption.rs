@@ -110,7 +110,7 @@ async fn a_thousand_distinct_passwords_take_the_keyed_hash() {
     let applied = site.converge(&site.engine(stack).encryption(key(1))).await;
     let state = applied.state();
     let digests =
-        state.addresses().into_iter().map(|at| &state.attributes(at).unwrap()["password"]);
+        state.addresses().into_iter().map(|at| state.attributes(at).unwrap()["password"].clone());
     let keyed = digests.filter(|digest| digest.as_str().unwrap().starts_with("iac-digest:2:"));
     assert_eq!(keyed.count(), 1000);
 }

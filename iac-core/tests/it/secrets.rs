@@ -152,8 +152,11 @@ async fn equal_secrets_have_different_digests_and_survive_a_move() {
     })
     .await;
     let state = site.state().await;
-    let digests: Vec<_> =
-        state.addresses().iter().map(|at| &state.attributes(at).unwrap()["password"]).collect();
+    let digests: Vec<_> = state
+        .addresses()
+        .iter()
+        .map(|at| state.attributes(at).unwrap()["password"].clone())
+        .collect();
     assert!(digests[0].is_string() && digests[0] != digests[1]);
     site.apply(stack("new")).await;
     assert!(site.cloud.changes().is_empty());

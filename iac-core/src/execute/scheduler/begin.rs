@@ -233,7 +233,7 @@ impl Scheduler {
         let size = task.kind.batch_size(&task.link)?;
         let batch = terms.batch.map(|batch| size.into_iter().fold(batch, Batch::at_most));
         self.queue.push(step, &task.link, task.kind.info().name, batch, limits);
-        self.tasks.insert(step, task);
+        self.tasks.insert(step, Box::new(task));
         Ok(())
     }
 }

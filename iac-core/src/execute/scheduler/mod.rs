@@ -51,7 +51,7 @@ pub(super) struct Scheduler {
     failed: Vec<bool>,
     ready: VecDeque<usize>,
     queue: Queue,
-    tasks: HashMap<usize, Task>,
+    tasks: HashMap<usize, Box<Task>>,
     /// Running launches that hold limits, each with the number of operations that need them.
     limited: HashMap<usize, (Vec<LimitKey>, usize)>,
     /// Where `create_before_destroy` has put old objects, by change.

@@ -2,6 +2,7 @@
 //!
 //! Destroying a container takes its contents along, which a plan has to show or not do.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value as Json;
@@ -24,7 +25,7 @@ struct Bystander<'a> {
     id: ObjectId,
     /// Our name for its type.
     type_name: String,
-    attributes: &'a Json,
+    attributes: Cow<'a, Json>,
     dependencies: Vec<Address>,
     standing: Standing,
 }
@@ -99,7 +100,7 @@ impl Planner {
             let recorded = placed.object.notes.dependencies.iter();
             Some(Bystander {
                 type_name: placed.id.address.type_name().to_owned(),
-                attributes: &placed.object.attributes,
+                attributes: Cow::Owned(placed.object.attributes.to_json()),
                 dependencies: recorded.map(|it| relocation.dependency(it)).collect(),
                 id: placed.id,
                 standing,
@@ -109,7 +110,7 @@ impl Planner {
             let (address, recorded) = (&object.id.address, object.dependencies.iter());
             Bystander {
                 type_name: relocation.own_spelling(address).type_name().to_owned(),
-                attributes: object.attributes,
+                attributes: Cow::Borrowed(object.attributes),
                 dependencies: recorded
                     .flat_map(|it| [relocation.terraform_dependency(address, it), it.clone()])
                     .collect(),

@@ -253,7 +253,7 @@ impl Picture {
         hashing: Hashing<'_>,
     ) -> Result<Json> {
         match data {
-            Data::Known(json) => return Ok(json.clone()),
+            Data::Known(json) => return Ok(Json::clone(json)),
             Data::Members(members) => {
                 let members = members.iter().enumerate();
                 return members

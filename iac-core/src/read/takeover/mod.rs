@@ -232,7 +232,7 @@ fn check_alias(candidate: &Candidate<'_>, declared: &Link, links: &Links) -> Res
 fn hidden(spec: &BlockSpec, mut object: Data, theirs: &ForeignObject<'_>) -> Data {
     let named = theirs.sensitive.iter().filter_map(|name| object.field(spec.field(name)?.0).json());
     let named: Vec<Json> = named.cloned().collect();
-    let texts = |json: &Json| Data::Secret(json.clone()).secrets();
+    let texts = |json: &Json| Data::leaf(json.clone(), true).secrets();
     let marked: HashSet<String> = theirs.marked.iter().flat_map(|json| texts(json)).collect();
     let is_marked =
         |json: &Json| named.contains(json) || texts(json).iter().any(|text| marked.contains(text));

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::backend::Verb;
-use crate::data::{Kept, is_digest};
+use crate::data::{Attributes, Kept, is_digest};
 use crate::state::{Notes, Object, ObjectId, OpenIntent};
 use crate::{Address, Context, Key, Result};
 
@@ -20,7 +20,7 @@ const PRIVATE_VERSION: u64 = 1;
 const TAINTED: &str = "tainted";
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::state) struct Instance<'a> {
+pub(in crate::state) struct Instance {
     #[serde(default, skip_serializing_if = "Json::is_null")]
     index_key: Json,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,7 +28,7 @@ pub(in crate::state) struct Instance<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub deposed: Option<String>,
     schema_version: u64,
-    attributes: Cow<'a, Json>,
+    attributes: Attributes,
     #[serde(default)]
     sensitive_attributes: Vec<Json>,
     private: String,
@@ -95,10 +95,10 @@ impl Private<'_> {
     }
 }
 
-impl<'a> Instance<'a> {
+impl Instance {
     pub(in crate::state) fn new(
         id: &ObjectId,
-        object: &'a Object,
+        object: &Object,
         entry_provider: Option<&Arc<str>>,
     ) -> Result<Self> {
         let notes = &object.notes;
@@ -129,7 +129,12 @@ impl<'a> Instance<'a> {
         dependencies.sort();
         dependencies.dedup();
         let mut sensitive_attributes = Vec::new();
-        find_digests(&object.attributes, &mut Vec::new(), &mut sensitive_attributes);
+        let mut path = Vec::new();
+        for (name, value) in object.attributes.iter() {
+            path.push(Place::Attribute(name));
+            find_digests(value, &mut path, &mut sensitive_attributes);
+            path.pop();
+        }
         Ok(Self {
             index_key: match id.address.key() {
                 None => Json::Null,
@@ -139,7 +144,7 @@ impl<'a> Instance<'a> {
             status: notes.tainted.then(|| TAINTED.to_owned()),
             deposed: id.deposed.clone(),
             schema_version: object.schema_version,
-            attributes: Cow::Borrowed(&object.attributes),
+            attributes: object.attributes.clone(),
             sensitive_attributes,
             private: BASE64_STANDARD.encode(serde_json::to_vec(&private)?),
             dependencies,
@@ -158,7 +163,7 @@ impl<'a> Instance<'a> {
         Ok(Object {
             provider: provider.context("it names no provider")?,
             schema_version: self.schema_version,
-            attributes: Arc::new(self.attributes.into_owned()),
+            attributes: self.attributes,
             notes: Notes {
                 managed: private.managed.into_owned().into(),
                 dependencies: private

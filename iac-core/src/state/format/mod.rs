@@ -5,14 +5,15 @@ pub(super) mod instance;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::ser::{self, SerializeSeq};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value as Json;
 use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 use self::instance::{Instance, key_of};
 use super::vault::Keys;
-use super::{Foreign, ObjectId, State, StoredOutput, Vault};
+use super::{Foreign, Object, ObjectId, State, StoredOutput, Vault};
 use crate::documents::TERRAFORM_VERSION;
 use crate::{Address, Context, Error, Result};
 
@@ -54,18 +55,33 @@ struct Entry<I> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum Written<'a> {
-    Own(Entry<Vec<Instance<'a>>>),
+    Own(Entry<Instances<'a>>),
     Foreign(&'a RawValue),
 }
 
+/// Each is put in its stored form only as it is written, which keeps the peak memory down.
+struct Instances<'a> {
+    objects: &'a [(&'a ObjectId, &'a Object)],
+    provider: &'a Arc<str>,
+}
+
+impl Serialize for Instances<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(Some(self.objects.len()))?;
+        for (id, object) in self.objects {
+            let instance = Instance::new(id, object, Some(self.provider));
+            list.serialize_element(&instance.map_err(ser::Error::custom)?)?;
+        }
+        list.end()
+    }
+}
+
 pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
+    let objects: Vec<_> = state.objects.iter().collect();
     let mut resources: Vec<Written<'_>> =
         state.foreign.iter().map(|f| Written::Foreign(&f.text)).collect();
-    let objects: Vec<_> = state.objects.iter().collect();
     for group in objects.chunk_by(|a, b| a.0.address.resource() == b.0.address.resource()) {
         let Some((ObjectId { address, .. }, first)) = group.first() else { continue };
-        let instances =
-            group.iter().map(|(id, object)| Instance::new(id, object, Some(&first.provider)));
         resources.push(Written::Own(Entry {
             module: address.module().to_owned(),
             mode: "managed".to_owned(),
@@ -75,7 +91,7 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
                 Some((name, alias)) => format!("{OWN_PROVIDERS}{name}\"].{alias}"),
                 None => format!("{OWN_PROVIDERS}{}\"]", first.provider),
             },
-            instances: instances.collect::<Result<_>>()?,
+            instances: Instances { objects: group, provider: &first.provider },
         }));
     }
     let mut extra = state.extra.clone();
@@ -133,6 +149,8 @@ pub(super) fn decode(bytes: &[u8], keys: Option<Keys>) -> Result<State> {
     for text in envelope.resources {
         add_entry(&mut state, bytes, text)?;
     }
+    // Inserting in order leaves every node of the tree half empty.
+    state.objects = std::mem::take(&mut state.objects).into_iter().collect();
     if state.extra.remove(OWN_MARK).is_none() && has_only_foreign(&state) {
         state.outputs.values_mut().for_each(|output| output.inherited = true);
     }
@@ -173,7 +191,7 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
     let whole = parsed
         .context(format_args!("it is damaged: {:?} is not a resource's address", whole.as_str()))?;
     let provider: Arc<str> = own.replacen("\"]", "", 1).into();
-    for instance in parse_part::<Vec<Instance<'_>>>(file, entry.instances)? {
+    for instance in parse_part::<Vec<Instance>>(file, entry.instances)? {
         let address = whole.with_key(instance.key().context(&whole)?);
         let id = ObjectId { address, deposed: instance.deposed.clone() };
         let object = instance.into_object(Some(&provider)).context(&id)?;

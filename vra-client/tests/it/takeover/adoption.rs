@@ -145,8 +145,8 @@ async fn a_project_and_its_catalog_are_adopted_untouched() {
     lab.apply(stack.clone()).await;
     let (ours, mut state) = (lab.state().await, include_str!("catalog.tfstate.json").to_owned());
     for address in ours.addresses() {
-        let id = ours.attributes(address).unwrap()["id"].as_str().unwrap();
-        state = with_id(&state, address.type_name(), id);
+        let attributes = ours.attributes(address).unwrap();
+        state = with_id(&state, address.type_name(), attributes["id"].as_str().unwrap());
     }
     inherit(&mut lab, &state);
     assert_holds!(take_over(&lab, stack).await, "6 to adopt");
