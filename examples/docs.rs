@@ -8,6 +8,9 @@ mod pages {
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
 
+    #[doc = include_str!("../docs/migration.md")]
+    struct Migration;
+
     #[doc = include_str!("../docs/testing.md")]
     struct Testing;
 

@@ -128,4 +128,12 @@ mod tests {
         assert_eq!(proxy_script(servers.iter()), script);
         Ok(())
     }
+
+    #[test]
+    fn a_second_plan_is_empty() -> Result<()> {
+        iac_core::testing::after(shop, Vars::default())?
+            .plan(shop, Vars::default())?
+            .assert_empty();
+        Ok(())
+    }
 }

@@ -92,4 +92,10 @@ mod tests {
         assert!(error.to_string().contains("192.168.50.11"), "{error}");
         Ok(())
     }
+
+    #[test]
+    fn a_second_plan_is_empty() -> Result<()> {
+        iac_core::testing::after(lab, vars()?)?.plan(lab, vars()?)?.assert_empty();
+        Ok(())
+    }
 }

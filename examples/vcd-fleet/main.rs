@@ -160,4 +160,10 @@ mod tests {
         assert!(error.to_string().contains("172.30.1.11"), "{error}");
         Ok(())
     }
+
+    #[test]
+    fn a_second_plan_is_empty() -> Result<()> {
+        iac_core::testing::after(fleet, vars()?)?.plan(fleet, vars()?)?.assert_empty();
+        Ok(())
+    }
 }

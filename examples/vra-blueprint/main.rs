@@ -120,4 +120,10 @@ mod tests {
         let error = plan(stack, Vars { vm_count: 9, ..from_file() }).unwrap_err();
         assert!(error.to_string().contains("vmCount is 9, but must be at most 5"), "{error}");
     }
+
+    #[test]
+    fn a_second_plan_is_empty() -> Result<()> {
+        iac_core::testing::after(stack, from_file())?.plan(stack, from_file())?.assert_empty();
+        Ok(())
+    }
 }
