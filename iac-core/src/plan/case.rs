@@ -1,5 +1,6 @@
 //! The decision about one declared resource.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Action, Change, Desired, Existing, Identity, Reason, Takeover};
@@ -10,7 +11,7 @@ use crate::diff::{Diff, Trust};
 use crate::stack::{Declared, Node};
 use crate::state::{ObjectId, Vault};
 use crate::text::listed;
-use crate::{Diagnostic, Effect, FieldChange};
+use crate::{Address, Diagnostic, Effect, FieldChange};
 
 /// A declaration with its values filled in, on its way through the backend's review.
 pub(crate) struct Case<'a> {
@@ -63,6 +64,13 @@ impl Case<'_> {
             knows_secrets: *takeover == Takeover::Adoption,
         });
         Some(self.draft(Some(prior)))
+    }
+
+    /// Whether its object was made from this very declaration.
+    pub(crate) fn is_among(&self, declarations: &HashMap<Address, Data>) -> bool {
+        let made_from =
+            self.existing.as_ref().and_then(|it| declarations.get(&it.stored_as.address));
+        made_from == Some(&self.config)
     }
 
     pub(crate) fn as_creation(&self) -> Draft {

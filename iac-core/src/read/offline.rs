@@ -18,6 +18,8 @@ pub(crate) struct Given {
     pub answers: HashMap<Address, Json>,
     /// The types in a pretended state. A test's stack need not declare their provider.
     pub types: HashMap<&'static str, &'static dyn ResourceKind>,
+    /// Each declaration as it was when its apply was pretended.
+    pub declarations: HashMap<Address, Data>,
     /// Whether a data source without an answer gets made-up outputs.
     pub invents_answers: bool,
     /// Whether each resource is taken as applied, with made-up outputs, once it is planned.

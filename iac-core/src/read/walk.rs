@@ -79,7 +79,7 @@ async fn review<'a>(
         NodeKind::Group => Finding::Group,
         NodeKind::Resource(_) if request.options.refresh_only => Finding::Observation,
         NodeKind::Resource(declared) => Finding::Resource(Box::new(
-            decide(planner.open_case(node, declared), &planner.state.vault).await,
+            decide(planner.open_case(node, declared), &planner.state.vault, given).await,
         )),
         NodeKind::Lookup(lookup) => {
             let query = planner.open_query(node, lookup);
@@ -100,12 +100,19 @@ async fn review<'a>(
     }
 }
 
-async fn decide(mut case: Case<'_>, vault: &Vault) -> Verdict {
+async fn decide(mut case: Case<'_>, vault: &Vault, given: Option<&Given>) -> Verdict {
     let kind = case.declared.kind;
     let mut differences = Vec::new();
     if let Some(draft) = case.as_update(vault) {
         let draft = draft.reviewed(kind, case.link).await;
-        let diff = draft.diff();
+        let mut diff = draft.diff();
+        // A backend's second plan is empty, and only made-up values could suggest otherwise.
+        if let Some(prior) = &draft.prior
+            && given.is_some_and(|given| case.is_among(&given.declarations))
+        {
+            diff.changes.clear();
+            diff.after = prior.object.clone();
+        }
         if case.allows_update(&diff) {
             return case.update(draft, diff);
         }

@@ -75,9 +75,13 @@ impl Offline {
             // Nothing is stored, so sensitive outputs need no real key.
             None => (Default::default(), Arc::new(State::empty(Some(&Encryption::key([0; 32])))?)),
         };
+        let earlier = self.earlier.iter().flat_map(|(plan, _)| &plan.resources);
+        let declarations = earlier
+            .filter_map(|it| Some((it.address().clone(), it.desired.as_ref()?.config.clone())));
         let given = Given {
             answers: answers.collect::<Result<_>>()?,
             types,
+            declarations: declarations.collect(),
             invents_answers: pretends || self.earlier.is_some(),
             pretends,
         };
