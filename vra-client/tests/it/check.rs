@@ -18,7 +18,7 @@ fn project_and_item(s: &Scope) {
 
 fn sized(count: u32) -> impl crate::lab::Stack {
     move |s: &Scope| {
-        drop(s.resource("web", from_blueprint(s, WEB).inputs(&json!({"vmCount": count}))))
+        drop(s.resource("web", from_blueprint(s, WEB).inputs(json!({"vmCount": count}))))
     }
 }
 
