@@ -20,7 +20,7 @@ use crate::{Action, Builder, Context, PlanOptions, Result, Scope};
 /// ```
 /// # use iac_core::backend::{Provider, Resource};
 /// # use iac_core::{Builder, Result, testing::Lifecycle};
-/// # fn test<R: Resource, B: Builder<Of = R>>(cloud: fn() -> R::Provider, bucket: fn(u32) -> B) -> Result<()> {
+/// # fn test<R: Resource, B: Builder<Of = R> + 'static>(cloud: fn() -> R::Provider, bucket: fn(u32) -> B) -> Result<()> {
 /// Lifecycle::new(move |s| s.provider(cloud()), move |()| bucket(10))
 ///     .update(move |()| bucket(20))
 ///     .run()
