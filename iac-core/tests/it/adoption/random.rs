@@ -97,7 +97,7 @@ fn tofu(folder: &Path, words: &str) -> String {
 /// Follows both routes in `docs/migration.md`.
 #[tokio::test]
 #[ignore = "needs tofu, and the random provider in IAC_PLUGIN_DIR"]
-async fn opentofu_takes_everything_back() {
+async fn opentofu_takes_everything_back_with_plugins() {
     let folder = tempfile::tempdir().unwrap();
     let (folder, plugins) = (folder.path(), std::env::var("IAC_PLUGIN_DIR").unwrap());
     let write = |name: &str, text: &str| std::fs::write(folder.join(name), text).unwrap();
