@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use iac_core::Secret;
 use serde::Deserialize;
-use vcd_client::Config;
+use vcd_client::api::Config;
 
 #[derive(Deserialize)]
 pub struct Vars {
@@ -24,7 +24,7 @@ impl Vars {
     pub fn config(&self) -> Config {
         let mut config = Config::from_env();
         if let Some(url) = &self.vcd_url {
-            config = config.url(url);
+            config = config.endpoint(url);
         }
         if let Some(org) = &self.vcd_org {
             config = config.org(org);
@@ -39,7 +39,7 @@ impl Vars {
             config = config.password(password.clone());
         }
         if let Some(allow) = self.vcd_allow_unverified_ssl {
-            config = config.allow_unverified_ssl(allow);
+            config = config.insecure(allow);
         }
         if let Some(seconds) = self.vcd_max_retry_timeout {
             config = config.max_retry_timeout(Duration::from_secs(seconds));

@@ -7,7 +7,7 @@
 //! fn stack(s: &Scope, names: &Vec<String>) -> Result<()> {
 //!     s.provider(CloudDirector::from_env());
 //!
-//!     let catalog = s.data("templates", data::Catalog::builder().name("templates"));
+//!     let catalog = s.data("templates", data::Catalog::named("templates"));
 //!     let alma = s.data("alma", data::VappTemplate::builder().catalog_id(catalog.id()).name("alma-9"));
 //!
 //!     s.for_each("web", names, |name, _| {
@@ -43,14 +43,27 @@
 //! }
 //! ```
 //!
-//! The HTTP client in [`api`] is usable alone.
+//! | | |
+//! |---|---|
+//! | Provider | [`CloudDirector`] |
+//! | Resources | [`Vapp`], [`VappOrgNetwork`], [`VappVm`], [`Vm`] |
+//! | Disks | [`IndependentDisk`], [`DiskAttachment`] |
+//! | NSX-T | [`RoutedNetwork`], [`NatRule`], [`IpSet`], [`Firewall`] |
+//! | Data sources | [`data`] |
+//! | The HTTP client alone | [`api`] |
 
 pub mod api;
+mod connection;
+pub mod data;
+mod inspection;
+mod provider;
 mod resources;
 
 pub use api::{
-    Action, Addresses, AllocationMode, CatalogId, Config, Direction, DiskBus, DiskId,
-    EdgeGatewayId, FirewallMatch, IpProtocol, IpRange, IpSetId, NatRuleId, NatType, NetworkId,
-    PortProfileId, SizingPolicyId, Slot, StorageProfileId, TemplateId, VappId, VdcId, VmId,
+    Action, Addresses, AllocationMode, CatalogId, Direction, DiskBus, DiskId, EdgeGatewayId,
+    FirewallMatch, IpProtocol, IpRange, IpSetId, NatRuleId, NatType, NetworkId, PortProfileId,
+    SizingPolicyId, Slot, StorageProfileId, TemplateId, VappId, VdcId, VmId,
 };
+pub use connection::Connection;
+pub use provider::CloudDirector;
 pub use resources::*;

@@ -56,6 +56,5 @@ pub use api::{
 };
 pub use blueprint::Content;
 pub use connection::Connection;
-
 pub use provider::Vra;
 pub use resources::*;

@@ -7,10 +7,7 @@ use iac_core::backend::{Inspection, Provider, Types, async_trait};
 use iac_core::{Result, Secret};
 
 use crate::api::{Client, Config};
-use crate::{
-    Blueprint, BlueprintVersion, CatalogSource, Connection, ContentSource, ContentSync, Deployment,
-    Entitlement, Project, SharingPolicy,
-};
+use crate::{Connection, inspection, resources};
 
 const DEFAULT_ADDRESS_TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
@@ -106,9 +103,7 @@ impl Provider for Vra {
     }
 
     fn register(types: &mut Types<Self>) {
-        types.add::<Project>().add::<Blueprint>().add::<BlueprintVersion>().add::<Deployment>();
-        types.add::<ContentSource>().add::<ContentSync>();
-        types.add::<CatalogSource>().add::<SharingPolicy>().add::<Entitlement>();
+        resources::register(types);
     }
 
     async fn platform_id(api: &Connection) -> Result<Option<String>> {
@@ -116,6 +111,6 @@ impl Provider for Vra {
     }
 
     async fn inspect(api: &Connection, report: &mut Inspection<'_>) -> Result<()> {
-        crate::inspection::inspect(api, report).await
+        inspection::inspect(api, report).await
     }
 }

@@ -50,7 +50,7 @@ impl Platform for Cluster {
     }
 
     fn expire_logins(&self, when: When) -> Injection {
-        self.0.before_request(when, |cluster| cluster.expire_tickets())
+        self.0.before_request(when, |cluster| cluster.expire_sessions())
     }
 
     traffic!();

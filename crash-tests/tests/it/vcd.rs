@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crash_tests::Stage;
 use iac_core::Scope;
 use iac_sim::{Injection, When, vcd};
-use vcd_client::Config;
+use vcd_client::api::Config;
 
 use super::platform::{Platform, quick_retry, traffic};
 
@@ -24,8 +24,8 @@ impl Platform for Organization {
 
     fn declare(&self, s: &Scope, stage: Stage) {
         let sim = &self.0;
-        let config = Config::new().url(sim.url()).ca_pem(sim.ca_pem()).org(sim.org());
-        let config = config.user(sim.username()).password(sim.password()).retry(quick_retry());
+        let config = Config::new().endpoint(sim.endpoint()).ca_pem(sim.ca_pem()).org(sim.org());
+        let config = config.login(sim.username(), sim.password()).retry(quick_retry());
         crash_tests::vcd::declare(s, config.into(), stage);
     }
 

@@ -50,7 +50,7 @@ impl Platform for Tenant {
     }
 
     fn expire_logins(&self, when: When) -> Injection {
-        self.0.before_request(when, |tenant| tenant.expire_tokens())
+        self.0.before_request(when, |tenant| tenant.expire_sessions())
     }
 
     traffic!();

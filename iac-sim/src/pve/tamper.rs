@@ -234,8 +234,8 @@ impl Cluster {
     }
 
     /// Ends every login. API tokens stay valid.
-    pub fn expire_tickets(&self) {
-        self.world.state().access.expire_tickets();
+    pub fn expire_sessions(&self) {
+        self.world.state().access.expire_sessions();
     }
 
     /// Makes logins by password need this one-time code as well.

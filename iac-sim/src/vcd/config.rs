@@ -49,7 +49,7 @@ pub struct Config {
     pub(super) api_version: String,
     pub(super) quirks: BTreeSet<Quirk>,
     pub(super) withheld_rights: BTreeSet<String>,
-    pub(super) page_cap: usize,
+    pub(super) largest_page: usize,
     pub(super) largest_batch: usize,
     pub(super) operation_limit: usize,
     pub(super) script_limit: usize,
@@ -81,7 +81,7 @@ impl Default for Config {
             api_version: "39.0".into(),
             quirks: BTreeSet::new(),
             withheld_rights: BTreeSet::new(),
-            page_cap: 128,
+            largest_page: 128,
             largest_batch: usize::MAX,
             operation_limit: usize::MAX,
             script_limit: 49_000,
@@ -144,6 +144,11 @@ impl Config {
         Self { api_version: version.into(), ..self }
     }
 
+    /// Switches these quirks on.
+    pub fn quirks(self, quirks: impl IntoIterator<Item = Quirk>) -> Self {
+        quirks.into_iter().fold(self, Self::quirk)
+    }
+
     /// Switches a quirk on.
     pub fn quirk(mut self, quirk: Quirk) -> Self {
         self.quirks.insert(quirk);
@@ -158,8 +163,8 @@ impl Config {
     }
 
     /// Lowers the most entries on a page from 128, so that a short listing has several pages.
-    pub fn page_cap(self, page_cap: usize) -> Self {
-        Self { page_cap, ..self }
+    pub fn largest_page(self, largest_page: usize) -> Self {
+        Self { largest_page, ..self }
     }
 
     /// A recompose with more items gets 400. Unlimited by default.
@@ -232,8 +237,8 @@ impl Config {
         if self.task_time > LONGEST_TASK {
             return Err("the task time is more than a day".into());
         }
-        if !(1..=128).contains(&self.page_cap) {
-            return Err(format!("the page cap {} is not from 1 to 128", self.page_cap));
+        if !(1..=128).contains(&self.largest_page) {
+            return Err(format!("the largest page {} is not from 1 to 128", self.largest_page));
         }
         check_names("organization", [&self.org])?;
         check_names("VDC", &self.vdcs)?;

@@ -11,7 +11,7 @@
 //! sim.edit_vm("web", |vm| vm.memory_mb = 8192)?;
 //! sim.inject(When::request("POST", "/api/vApp/*/action/recomposeVApp"), Fault::lose_reply());
 //!
-//! // Run a client against `sim.url()`, with `sim.username()`, `sim.password()` and `sim.ca_pem()`.
+//! // Run a client against `sim.endpoint()`, with `sim.username()`, `sim.password()` and `sim.ca_pem()`.
 //!
 //! assert_eq!(sim.vapp("demo").unwrap().networks[0].name, "app-net");
 //! assert_eq!(sim.tasks_holding("demo"), 0);

@@ -18,7 +18,7 @@ use crate::server::{Identity, Server, traffic_methods};
 pub struct Simulator {
     server: Server,
     tenant: Tenant,
-    url: String,
+    endpoint: String,
     ca_pem: String,
     org: String,
     vdc: String,
@@ -44,14 +44,23 @@ impl Simulator {
         let identity = Identity::generate().map_err(Error::Start)?;
         let world = Arc::new(World::new(state));
         let server = Server::start(Arc::clone(&world), &identity, &settings)?;
-        let url = format!("https://{}/api", server.address);
+        let endpoint = format!("https://{}/api", server.address);
         let ca_pem = identity.authority.pem;
-        Ok(Self { server, tenant: Tenant { world }, url, ca_pem, org, vdc, password, api_token })
+        Ok(Self {
+            server,
+            tenant: Tenant { world },
+            endpoint,
+            ca_pem,
+            org,
+            vdc,
+            password,
+            api_token,
+        })
     }
 
     /// `https://127.0.0.1:PORT/api`.
-    pub fn url(&self) -> &str {
-        &self.url
+    pub fn endpoint(&self) -> &str {
+        &self.endpoint
     }
 
     /// The certificate authority that signed the server's certificate.
@@ -90,7 +99,7 @@ impl Simulator {
     }
 
     /// Opens a session and returns its access token. This does not count as a login.
-    pub fn bearer_token(&self) -> String {
+    pub fn access_token(&self) -> String {
         self.world.state().access.open_session()
     }
 
@@ -99,7 +108,7 @@ impl Simulator {
     /// `VCD_ALLOW_UNVERIFIED_SSL`.
     pub fn env(&self) -> Vec<(String, String)> {
         let variables = [
-            ("URL", self.url()),
+            ("URL", self.endpoint()),
             ("ORG", self.org()),
             ("VDC", self.vdc()),
             ("USER", self.username()),
@@ -122,7 +131,7 @@ impl Deref for Simulator {
 
 impl fmt::Debug for Simulator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Simulator").field("url", &self.url).finish_non_exhaustive()
+        f.debug_struct("Simulator").field("endpoint", &self.endpoint).finish_non_exhaustive()
     }
 }
 

@@ -52,7 +52,7 @@ impl Client {
     }
 
     /// The configured retry limits, for a caller that retries a whole task.
-    pub fn retry(&self) -> Retry {
+    pub(crate) fn retry(&self) -> Retry {
         self.0.retry
     }
 

@@ -203,7 +203,7 @@ impl Client {
     }
 
     /// Like [`cluster_identity`](Self::cluster_identity), in one request to a known node.
-    pub async fn cluster_identity_from(&self, node: &str) -> Result<String> {
+    pub(crate) async fn cluster_identity_from(&self, node: &str) -> Result<String> {
         self.send(Call::get(&["nodes", node, "certificates", "info"])).await?.parse(|data| {
             let root = data.as_array()?.iter().find(|c| c["filename"] == "pve-root-ca.pem")?;
             Some(root.text("fingerprint")?.to_ascii_uppercase())

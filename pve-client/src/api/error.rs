@@ -175,6 +175,11 @@ impl Error {
         self.0.parameters.iter().map(|(name, why)| (name.as_str(), why.as_str()))
     }
 
+    /// Whether a task ran and failed. It may have done a part of its work.
+    pub fn is_task_failure(&self) -> bool {
+        self.0.task.is_some()
+    }
+
     /// The task, if this is one that ran to its end and failed.
     pub fn failed_task(&self) -> Option<&Upid> {
         self.0.task.as_ref()

@@ -23,19 +23,19 @@
 //!
 //! [`Client::get`] and its siblings reach the endpoints that have no typed call.
 
-pub mod admin;
+pub(crate) mod admin;
 mod agent;
 mod auth;
 mod call;
 mod client;
 mod cluster;
 mod config;
-pub mod container;
+mod container;
 mod disk_size;
 mod error;
 mod error_kind;
-pub mod firewall;
-pub mod network;
+pub(crate) mod firewall;
+pub(crate) mod network;
 mod params;
 mod property_string;
 mod reply;
@@ -50,6 +50,7 @@ pub use client::Client;
 pub(crate) use cluster::Mapping;
 pub use cluster::{Bridge, Guest, GuestKind, Node, Version};
 pub use config::Config;
+pub use container::ContainerHandle;
 pub use disk_size::DiskSize;
 pub use error::{Error, Result};
 pub use iac_core::http::{RequestLog, Retry};

@@ -2,7 +2,7 @@
 
 use iac_core::backend::{DataSource, Schema, async_trait};
 use iac_core::text::choices;
-use iac_core::{Error, Result};
+use iac_core::{Error, IntoValue, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::api::{GuestKind, PowerState};
@@ -73,6 +73,13 @@ pub struct Template {
     /// Its id.
     #[iac(output)]
     pub vm_id: u32,
+}
+
+impl Template {
+    /// Looks for the template with exactly this name.
+    pub fn named(name: impl IntoValue<String>) -> TemplateBuilder {
+        Self::builder().name(name.into_value())
+    }
 }
 
 #[async_trait]

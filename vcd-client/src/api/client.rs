@@ -99,7 +99,7 @@ impl Client {
         let (base, org, credentials) =
             (config.base_url()?, config.org_name()?, config.credentials()?);
         let busy_wait = config.busy_wait()?;
-        let http = http::Client::new(&base, &config.http_options()?)?;
+        let http = http::Client::new(&base, &config.http_options()?).map_err(Error::of_core)?;
         let mut transport = Transport { http, base, version: String::new() };
 
         let request = Request::new(Method::Get, transport.url("api/versions"));

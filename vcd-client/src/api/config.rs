@@ -18,7 +18,7 @@ const DEFAULT_LOG_FILE: &str = "vcd-requests.log";
 const LARGEST_REPLY: usize = 256 << 20;
 
 const CERTIFICATE_ADVICE: &str = "Name the certificate of the server's CA with `ca_file` or \
-    VCD_CA_FILE. Or turn verification off with `allow_unverified_ssl(true)` or \
+    VCD_CA_FILE. Or turn verification off with `insecure(true)` or \
     VCD_ALLOW_UNVERIFIED_SSL=true.";
 
 const VARIABLES: [&str; 17] = [
@@ -49,7 +49,7 @@ const VARIABLES: [&str; 17] = [
 #[must_use]
 pub struct Config {
     // Secret, because a mistaken one may hold a password.
-    url: Option<Secret>,
+    endpoint: Option<Secret>,
     org: Option<String>,
     vdc: Option<String>,
     user: Option<String>,
@@ -99,8 +99,8 @@ impl Config {
     }
 
     /// The server's address, such as `https://vcd.example.com/api`.
-    pub fn url(self, url: impl Into<String>) -> Self {
-        Self { url: Some(Secret::new(url.into())), ..self }
+    pub fn endpoint(self, endpoint: impl Into<String>) -> Self {
+        Self { endpoint: Some(Secret::new(endpoint.into())), ..self }
     }
 
     /// What joins the names in an import id. The default is a dot.
@@ -118,12 +118,17 @@ impl Config {
         Self { vdc: Some(name.into()), ..self }
     }
 
-    /// The user that [`password`](Self::password) belongs to.
+    /// Logs in with a password, and again whenever the session expires.
+    pub fn login(self, user: impl Into<String>, password: impl Into<Secret>) -> Self {
+        self.user(user).password(password)
+    }
+
+    /// Half of [`login`](Self::login), for a password that comes from the environment.
     pub fn user(self, name: impl Into<String>) -> Self {
         Self { user: Some(name.into()), ..self }
     }
 
-    /// Logs in with a password.
+    /// The other half, for a user that comes from the environment.
     pub fn password(self, password: impl Into<Secret>) -> Self {
         Self { password: Some(password.into()), token: None, ..self }
     }
@@ -144,7 +149,7 @@ impl Config {
     }
 
     /// Uses the token of an open session, which cannot be renewed.
-    pub fn bearer_token(self, token: impl Into<Secret>) -> Self {
+    pub fn access_token(self, token: impl Into<Secret>) -> Self {
         Self { token: Some(Credentials::Bearer(token.into())), ..self }
     }
 
@@ -159,8 +164,8 @@ impl Config {
     }
 
     /// Accepts any certificate. Anyone on the network path can then read the credentials.
-    pub fn allow_unverified_ssl(self, allow: bool) -> Self {
-        Self { trust: self.trust.insecure(allow), ..self }
+    pub fn insecure(self, insecure: bool) -> Self {
+        Self { trust: self.trust.insecure(insecure), ..self }
     }
 
     /// How long to wait for an entity that another task holds. The default is ten minutes.
@@ -194,10 +199,11 @@ impl Config {
     }
 
     pub(super) fn base_url(&self) -> Result<Url> {
-        let url = self.url.clone().or_else(|| self.environment.secret("VCD_URL"));
+        let url = self.endpoint.clone().or_else(|| self.environment.secret("VCD_URL"));
         url.map_or(Err("is not set".to_owned()), |url| base_url(url.expose())).map_err(|problem| {
-            Error::invalid(format!("the Cloud Director URL {problem}"))
-                .with_detail("Write it as https://vcd.example.com/api, with `url` or in VCD_URL.")
+            Error::invalid(format!("the Cloud Director URL {problem}")).with_detail(
+                "Write it as https://vcd.example.com/api, with `endpoint` or in VCD_URL.",
+            )
         })
     }
 
@@ -229,7 +235,7 @@ impl Config {
             return Ok(token.clone());
         }
         if self.user.is_some() || self.password.is_some() {
-            return self.login();
+            return self.password_login();
         }
         let file = |name| self.environment.text(name).map(PathBuf::from);
         let tokens = [
@@ -245,13 +251,13 @@ impl Config {
             return tokens
                 .into_iter()
                 .find_map(|(_, token)| token)
-                .map_or_else(|| self.login(), Ok);
+                .map_or_else(|| self.password_login(), Ok);
         };
         match tokens.iter().find(|(name, _)| *name == chosen) {
             Some((_, token)) => token.clone().ok_or_else(|| {
                 Error::invalid(format!("VCD_AUTH_TYPE is {chosen}, but no such token is set"))
             }),
-            None if chosen == "integrated" => self.login(),
+            None if chosen == "integrated" => self.password_login(),
             None => {
                 let names = tokens.iter().map(|(name, _)| *name).chain(["integrated"]);
                 Err(Error::invalid(format!("VCD_AUTH_TYPE {chosen:?} is not supported"))
@@ -260,7 +266,7 @@ impl Config {
         }
     }
 
-    fn login(&self) -> Result<Credentials> {
+    fn password_login(&self) -> Result<Credentials> {
         let user = self.user.clone().or_else(|| self.environment.text("VCD_USER"));
         let problem =
             match (user, self.password.clone().or_else(|| self.environment.secret("VCD_PASSWORD")))
@@ -274,7 +280,7 @@ impl Config {
             };
         Err(Error::invalid(problem).with_detail(
             "Set VCD_USER and VCD_PASSWORD, or VCD_API_TOKEN, for `from_env` to read. In code, use \
-             `user` and `password`, or `api_token`.",
+             `login` or `api_token`.",
         ))
     }
 
@@ -284,21 +290,22 @@ impl Config {
         }
         let parse = |text: &str| text.parse().ok().map(Duration::from_secs);
         let given = self.environment.parsed("VCD_MAX_RETRY_TIMEOUT", "a number of seconds", parse);
-        Ok(given?.unwrap_or(DEFAULT_BUSY_WAIT))
+        Ok(given.map_err(Error::of_core)?.unwrap_or(DEFAULT_BUSY_WAIT))
     }
 
     pub(super) fn http_options(&self) -> Result<Options> {
         let options = self
             .trust
-            .options(&self.environment, "VCD_CA_FILE", "VCD_ALLOW_UNVERIFIED_SSL")?
+            .options(&self.environment, "VCD_CA_FILE", "VCD_ALLOW_UNVERIFIED_SSL")
+            .map_err(Error::of_core)?
             .certificate_advice(CERTIFICATE_ADVICE)
             .timeout(self.timeout.unwrap_or(DEFAULT_TIMEOUT))
             .max_response_bytes(LARGEST_REPLY)
             .retry(self.retry);
-        Ok(self.open_log()?.into_iter().fold(options, Options::log))
+        Ok(self.open_log().map_err(Error::of_core)?.into_iter().fold(options, Options::log))
     }
 
-    fn open_log(&self) -> Result<Option<RequestLog>> {
+    fn open_log(&self) -> iac_core::Result<Option<RequestLog>> {
         if self.log.is_some()
             || !self.logging.map_or_else(|| self.environment.flag("VCD_API_LOGGING"), Ok)?
         {

@@ -24,6 +24,7 @@ struct Inner {
     status: Option<u16>,
     minor_code: Option<String>,
     of_task: bool,
+    of_wait: bool,
     uncertain: bool,
 }
 
@@ -35,6 +36,19 @@ impl Error {
     pub(super) fn unexpected(why: impl fmt::Display) -> Self {
         Self::invalid(format!("{}: {why}", unreadable_reply("Cloud Director")))
             .with_detail("Check the URL, and any proxy in front of it.")
+    }
+
+    pub(crate) fn of_core(error: iac_core::Error) -> Self {
+        let first = error.diagnostics().first();
+        let mut ours = Self::invalid(first.map_or("", |first| first.summary()));
+        ours.0.details.extend(first.and_then(|first| first.detail()).map(str::to_owned));
+        ours.uncertain_if(error.is_uncertain())
+    }
+
+    pub(super) fn of_wait_timeout(task: impl fmt::Display, waited: std::time::Duration) -> Self {
+        let mut error = Self::invalid(format!("the task {task} has not ended after {waited:?}"));
+        error.0.of_wait = true;
+        error.with_detail("It was not stopped, and may still succeed.").uncertain_if(true)
     }
 
     pub(super) fn of_response(response: &Response) -> Self {
@@ -68,7 +82,7 @@ impl Error {
             Some(response) => {
                 Self::of_response(response).about(subject).uncertain_if(error.is_uncertain())
             }
-            None => iac_core::Error::from(error).into(),
+            None => Self::of_core(error.into()),
         }
     }
 
@@ -115,7 +129,7 @@ impl Error {
     }
 
     /// Whether the entity is deleted or the user may not see it. The server does not say which.
-    pub fn is_forbidden(&self) -> bool {
+    pub fn is_not_found_or_denied(&self) -> bool {
         matches!(self.status(), Some(403 | 404))
     }
 
@@ -127,6 +141,11 @@ impl Error {
     /// Whether a task ran and failed. It may have done a part of its work.
     pub fn is_task_failure(&self) -> bool {
         self.0.of_task
+    }
+
+    /// Whether a wait ran out. The task goes on, and can be waited for again.
+    pub fn is_wait_timeout(&self) -> bool {
+        self.0.of_wait
     }
 
     /// Whether the request may have taken effect, or still may, as when its reply was lost.
@@ -165,14 +184,5 @@ impl From<Error> for iac_core::Error {
     fn from(error: Error) -> Self {
         let converted = error.0.details.iter().fold(Self::new(error.summary()), Self::with_detail);
         if error.0.uncertain { converted.uncertain() } else { converted }
-    }
-}
-
-impl From<iac_core::Error> for Error {
-    fn from(error: iac_core::Error) -> Self {
-        let first = error.diagnostics().first();
-        let mut ours = Self::invalid(first.map_or("", |first| first.summary()));
-        ours.0.details.extend(first.and_then(|first| first.detail()).map(str::to_owned));
-        ours.uncertain_if(error.is_uncertain())
     }
 }

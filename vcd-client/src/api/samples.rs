@@ -46,7 +46,7 @@ fn tasks_and_errors_from_shared() {
     }
     let failure = Task::read(&sample("task-error.xml")).unwrap().outcome.unwrap().unwrap_err();
     assert!(failure.is_task_failure() && failure.message().contains("VMware Tools is not running"));
-    assert!(Error::of_xml(&sample("error-403.xml")).is_forbidden());
+    assert!(Error::of_xml(&sample("error-403.xml")).is_not_found_or_denied());
 }
 
 #[test]

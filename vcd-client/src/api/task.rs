@@ -99,11 +99,7 @@ impl Client {
             self.task(&task.id).await.map(|task| Some(task).filter(|task| task.outcome.is_some()))
         };
         let ended = poll(timeout, check).await.map_err(|error| error.uncertain_if(true))?;
-        let ended = ended.ok_or_else(|| {
-            Error::invalid(format!("the task {} has not ended after {timeout:?}", task.id))
-                .with_detail("It was not stopped, and may still succeed.")
-                .uncertain_if(true)
-        })?;
+        let ended = ended.ok_or_else(|| Error::of_wait_timeout(&task.id, timeout))?;
         ended.outcome.clone().transpose().map(|_| ended)
     }
 

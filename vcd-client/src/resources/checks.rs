@@ -1,22 +1,12 @@
 //! Plan-time checks and wording that several resources share.
 
 use iac_core::backend::Review;
-use iac_core::text::choices;
 use iac_core::{Context, FieldPath, MiB, Planned, Result};
 
 use crate::api;
 
 const LONGEST_NAME: usize = 128;
 const MOST_NAMES_LISTED: usize = 10;
-
-/// The error for a name that is not one of `known`.
-pub(super) fn unknown<'a>(
-    kind: &str,
-    name: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> api::Error {
-    api::Error::invalid(format!("there is no {kind} {name:?}")).with_detail(choices(name, known))
-}
 
 /// The id that every object has once it is created.
 pub(super) fn stored<Id>(id: &Option<Id>) -> Result<&Id> {

@@ -8,9 +8,10 @@ use iac_core::{Context, Error, MiB, Result};
 
 use super::checks::{self, listed, newly, require, stored};
 use super::creation::{self, Stamped};
-use super::tenant::{Kind, unless_gone};
-use super::{CloudDirector, Tenant, disk_attachment};
+use super::disk_attachment;
 use crate::api::{self, DiskBus, DiskId, Status, Task};
+use crate::connection::{Kind, unless_gone};
+use crate::{CloudDirector, Connection};
 
 /// `vcd_independent_disk`: a disk that outlives the VMs that it is attached to.
 ///
@@ -58,15 +59,15 @@ impl Resource for IndependentDisk {
     async fn check(
         planned: &IndependentDiskPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         let prior = review.prior();
         let stored_on = prior.and_then(|prior| prior.storage_profile.as_ref());
         if let Some(name) = newly(&planned.storage_profile, stored_on) {
-            require(review, Self::STORAGE_PROFILE, tenant.storage_profile(name).await);
+            require(review, Self::STORAGE_PROFILE, api.storage_profile(name).await);
         }
         if let (Some(prior), Some(change)) = (prior, review.changes().first()) {
-            let vms = tenant.client().attached_vms(stored(&prior.id)?).await?;
+            let vms = api.client().attached_vms(stored(&prior.id)?).await?;
             if !vms.is_empty() {
                 let names = listed(vms.iter().map(|vm| &*vm.name));
                 review.note(change.path(), "detaches the disk for a moment");
@@ -82,18 +83,18 @@ impl Resource for IndependentDisk {
         self.id.iter().map(disk_attachment::disk_limit).collect()
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let made = creation::create(self, tenant, op).await?;
-        made.update(&made, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        let made = creation::create(self, api, op).await?;
+        made.update(&made, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        Self::load(stored(&self.id)?, tenant).await
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        Self::load(stored(&self.id)?, api).await
     }
 
-    async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let (id, client) = (stored(&self.id)?, tenant.client());
-        let disk = self.wire(tenant, self.description.as_deref().unwrap_or_default()).await?;
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        let (id, client) = (stored(&self.id)?, api.client());
+        let disk = self.wire(api, self.description.as_deref().unwrap_or_default()).await?;
         let vms = client.attached_vms(id).await?;
         if !vms.is_empty() && op.changes().iter().all(|change| change.note().is_none()) {
             return Err(Error::new(
@@ -104,55 +105,54 @@ impl Resource for IndependentDisk {
         let mut places = Vec::new();
         let changed = async {
             for vm in &vms {
-                let slot = disk_attachment::detach(tenant, op, &vm.id, id).await?;
+                let slot = disk_attachment::detach(api, op, &vm.id, id).await?;
                 places.push((&vm.id, slot.map(|slot| (slot.controller, slot.unit))));
             }
-            tenant.perform(op, || client.update_disk(id, &disk)).await
+            api.perform(op, || client.update_disk(id, &disk)).await
         };
         let changed = changed.await;
         for (vm, place) in places {
-            disk_attachment::attach(tenant, op, vm, id, place).await?;
+            disk_attachment::attach(api, op, vm, id, place).await?;
         }
         changed?;
         Ok(Self::of(id, client.disk(id).await?))
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
         let id = stored(&self.id)?;
-        Ok(tenant.perform(op, || tenant.client().delete_disk(id)).await.map(drop)?)
+        Ok(api.perform(op, || api.client().delete_disk(id)).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        creation::recover(self, tenant, intent).await
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(self, api, intent).await
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::Disk, id).await? else { return Ok(None) };
-        Self::load(&place.id()?, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::Disk, id).await? else { return Ok(None) };
+        Self::load(&place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
-        Self::load(&tenant.adopted(Kind::Disk, entry, "id").await?, tenant).await
+        Self::load(&api.adopted(Kind::Disk, entry, "id").await?, api).await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant.import_id(Kind::Disk, stored(&self.id)?, None).await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::Disk, stored(&self.id)?, None).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        tenant.discover(Kind::Disk).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        api.discover(Kind::Disk).await
     }
 }
 
 impl IndependentDisk {
-    async fn load(id: &DiskId, tenant: &Tenant) -> Result<Option<Self>> {
-        let is_listed =
-            async { Ok(tenant.client().disks().await?.iter().any(|disk| disk.id == *id)) };
-        Ok(unless_gone(tenant.client().disk(id).await, is_listed)
+    async fn load(id: &DiskId, api: &Connection) -> Result<Option<Self>> {
+        let is_listed = async { Ok(api.client().disks().await?.iter().any(|disk| disk.id == *id)) };
+        Ok(unless_gone(api.client().disk(id).await, is_listed)
             .await?
             .map(|disk| Self::of(id, disk)))
     }
@@ -168,11 +168,11 @@ impl IndependentDisk {
         }
     }
 
-    async fn wire(&self, tenant: &Tenant, description: &str) -> api::Result<api::IndependentDisk> {
+    async fn wire(&self, api: &Connection, description: &str) -> api::Result<api::IndependentDisk> {
         let mut disk = api::IndependentDisk::new(&self.name, self.size);
         (disk.description, disk.bus) = (description.to_owned(), self.bus);
         if let Some(name) = &self.storage_profile {
-            disk.storage_profile = Some(tenant.storage_profile(name).await?);
+            disk.storage_profile = Some(api.storage_profile(name).await?);
         }
         Ok(disk)
     }
@@ -194,22 +194,21 @@ impl Stamped for IndependentDisk {
         &self.name
     }
 
-    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
-        Ok(tenant.client().create_disk(tenant.vdc_id(), &self.wire(tenant, stamp).await?).await?.1)
+    async fn start(&self, api: &Connection, stamp: &str) -> api::Result<Task> {
+        Ok(api.client().create_disk(api.vdc_id(), &self.wire(api, stamp).await?).await?.1)
     }
 
-    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<DiskId>> {
-        for disk in tenant.client().disks().await? {
-            if disk.name == self.name && tenant.client().disk(&disk.id).await?.description == stamp
-            {
+    async fn find(&self, api: &Connection, stamp: &str) -> api::Result<Option<DiskId>> {
+        for disk in api.client().disks().await? {
+            if disk.name == self.name && api.client().disk(&disk.id).await?.description == stamp {
                 return Ok(Some(disk.id));
             }
         }
         Ok(None)
     }
 
-    async fn is_broken(&self, tenant: &Tenant) -> Result<bool> {
-        let disk = tenant.client().disk(stored(&self.id)?).await.context("reading the new disk")?;
+    async fn is_broken(&self, api: &Connection) -> Result<bool> {
+        let disk = api.client().disk(stored(&self.id)?).await.context("reading the new disk")?;
         Ok(disk.status == Status::FailedCreation)
     }
 }

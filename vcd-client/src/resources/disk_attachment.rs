@@ -7,9 +7,9 @@ use iac_core::{Context, Result};
 use tokio::sync::OwnedMutexGuard;
 
 use super::creation::{Checkpoint, awaited};
-use super::tenant::Kind;
-use super::{CloudDirector, Tenant};
 use crate::api::{self, DiskId, Slot, VmId};
+use crate::connection::Kind;
+use crate::{CloudDirector, Connection};
 
 /// `vcd_independent_disk_attachment`: plugs an independent disk into a VM.
 #[derive(Clone, Debug, Schema)]
@@ -50,10 +50,10 @@ impl Resource for DiskAttachment {
     async fn check(
         planned: &DiskAttachmentPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         if let (None, Some(disk)) = (review.prior(), planned.disk_id.known())
-            && let Some(vm) = tenant.client().attached_vms(disk).await?.first()
+            && let Some(vm) = api.client().attached_vms(disk).await?.first()
         {
             review
                 .occupied(Self::DISK_ID, format!("the disk is attached to {:?} already", vm.name));
@@ -65,56 +65,55 @@ impl Resource for DiskAttachment {
         vec![Limit::new(self.vm_id.to_string(), 1), disk_limit(&self.disk_id)]
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        tenant.forget();
-        if self.observe(tenant).await?.is_some() {
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        api.forget();
+        if self.observe(api).await?.is_some() {
             return Err("the disk is attached to this VM already".into());
         }
         // It is absent now, so if it is there after this, this operation put it there.
         op.checkpoint(&Checkpoint::default()).await?;
-        attach(tenant, op, &self.vm_id, &self.disk_id, self.bus_number.zip(self.unit_number))
-            .await?;
-        self.observe(tenant).await?.context("the task succeeded, but the VM lacks the disk")
+        attach(api, op, &self.vm_id, &self.disk_id, self.bus_number.zip(self.unit_number)).await?;
+        self.observe(api).await?.context("the task succeeded, but the VM lacks the disk")
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        self.observe(tenant).await
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        self.observe(api).await
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
-        Ok(detach(tenant, op, &self.vm_id, &self.disk_id).await.map(drop)?)
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
+        Ok(detach(api, op, &self.vm_id, &self.disk_id).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        tenant.forget();
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        api.forget();
         if intent.verb() == Verb::Create && intent.checkpoint::<Checkpoint>()?.is_none() {
             return Ok(Recovery::Absent);
         }
-        if let Some(task) = tenant.vm(&self.vm_id).await?.and_then(|mut vm| vm.tasks.pop()) {
+        if let Some(task) = api.vm(&self.vm_id).await?.and_then(|mut vm| vm.tasks.pop()) {
             return Ok(Recovery::Running(awaited(&task.operation)));
         }
-        Ok(self.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
+        Ok(self.observe(api).await?.map_or(Recovery::Absent, Recovery::Ours))
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::Disk, id).await? else { return Ok(None) };
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::Disk, id).await? else { return Ok(None) };
         let disk_id = place.id()?;
-        let mut vms = tenant.client().attached_vms(&disk_id).await?;
+        let mut vms = api.client().attached_vms(&disk_id).await?;
         if vms.len() > 1 {
             return Err("the disk is shared by several VMs, and an attachment has only one".into());
         }
         let Some(vm) = vms.pop() else { return Ok(None) };
-        Self { disk_id, vm_id: vm.id, bus_number: None, unit_number: None }.observe(tenant).await
+        Self { disk_id, vm_id: vm.id, bus_number: None, unit_number: None }.observe(api).await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant.import_id(Kind::Disk, &self.disk_id, None).await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::Disk, &self.disk_id, None).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
         let mut attached = Vec::new();
-        for (found, place) in tenant.survey(Kind::Disk).await? {
-            if !tenant.client().attached_vms(&place.id()?).await?.is_empty() {
+        for (found, place) in api.survey(Kind::Disk).await? {
+            if !api.client().attached_vms(&place.id()?).await?.is_empty() {
                 attached.push(found);
             }
         }
@@ -123,8 +122,8 @@ impl Resource for DiskAttachment {
 }
 
 impl DiskAttachment {
-    async fn observe(&self, tenant: &Tenant) -> Result<Option<Self>> {
-        Ok(slot_of(tenant, &self.vm_id, &self.disk_id).await?.map(|slot| Self {
+    async fn observe(&self, api: &Connection) -> Result<Option<Self>> {
+        Ok(slot_of(api, &self.vm_id, &self.disk_id).await?.map(|slot| Self {
             bus_number: Some(slot.controller),
             unit_number: Some(slot.unit),
             ..self.clone()
@@ -137,8 +136,8 @@ pub(super) fn disk_limit(disk: &DiskId) -> Limit {
     Limit::new(disk.to_string(), 1)
 }
 
-async fn slot_of(tenant: &Tenant, vm: &VmId, disk: &DiskId) -> api::Result<Option<Slot>> {
-    let Some(vm) = tenant.vm(vm).await? else { return Ok(None) };
+async fn slot_of(api: &Connection, vm: &VmId, disk: &DiskId) -> api::Result<Option<Slot>> {
+    let Some(vm) = api.vm(vm).await? else { return Ok(None) };
     Ok(vm
         .disks()
         .iter()
@@ -146,35 +145,35 @@ async fn slot_of(tenant: &Tenant, vm: &VmId, disk: &DiskId) -> api::Result<Optio
         .map(|found| found.slot))
 }
 
-async fn take_turn(tenant: &Tenant, vm: &VmId) -> api::Result<Option<OwnedMutexGuard<()>>> {
-    Ok(match tenant.vm(vm).await?.and_then(|vm| vm.vapp_id) {
-        Some(vapp) => Some(tenant.take_turn(&vapp).await),
+async fn take_turn(api: &Connection, vm: &VmId) -> api::Result<Option<OwnedMutexGuard<()>>> {
+    Ok(match api.vm(vm).await?.and_then(|vm| vm.vapp_id) {
+        Some(vapp) => Some(api.take_turn(&vapp).await),
         None => None,
     })
 }
 
 pub(super) async fn attach(
-    tenant: &Tenant,
+    api: &Connection,
     op: &Operation,
     vm: &VmId,
     disk: &DiskId,
     place: Option<(u32, u32)>,
 ) -> api::Result<()> {
-    let _turn = take_turn(tenant, vm).await?;
-    tenant.perform(op, || tenant.client().attach_disk(vm, disk, place)).await.map(drop)
+    let _turn = take_turn(api, vm).await?;
+    api.perform(op, || api.client().attach_disk(vm, disk, place)).await.map(drop)
 }
 
 /// Detaches the disk if it is attached, and says where it was.
 pub(super) async fn detach(
-    tenant: &Tenant,
+    api: &Connection,
     op: &Operation,
     vm: &VmId,
     disk: &DiskId,
 ) -> api::Result<Option<Slot>> {
-    let _turn = take_turn(tenant, vm).await?;
-    let slot = slot_of(tenant, vm, disk).await?;
+    let _turn = take_turn(api, vm).await?;
+    let slot = slot_of(api, vm, disk).await?;
     if slot.is_some() {
-        tenant.perform(op, || tenant.client().detach_disk(vm, disk)).await?;
+        api.perform(op, || api.client().detach_disk(vm, disk)).await?;
     }
     Ok(slot)
 }

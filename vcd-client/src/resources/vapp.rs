@@ -8,9 +8,9 @@ use iac_core::{Context, Effect, Error, FieldPath, Planned, Result};
 
 use super::checks::{self, listed, newly, require, stored};
 use super::creation::{self, Stamped};
-use super::tenant::Kind;
-use super::{CloudDirector, Tenant};
 use crate::api::{self, Recompose, Status, Stop, Task, VappId};
+use crate::connection::Kind;
+use crate::{CloudDirector, Connection};
 
 /// `vcd_vapp`: a group of VMs with their networks. Each VM has its own power state.
 #[derive(Clone, Debug, Schema)]
@@ -36,7 +36,7 @@ pub(super) fn limits(vapp_name: &str) -> Vec<Limit> {
 /// `prior` is the name and id of the vApp that the member is in. A new name for the same vApp
 /// replaces nothing.
 pub(super) async fn check_home<R>(
-    tenant: &Tenant,
+    api: &Connection,
     review: &mut Review<'_, R>,
     field: FieldPath,
     name: &Planned<String>,
@@ -46,7 +46,7 @@ pub(super) async fn check_home<R>(
     if let Some((_, Some(id))) = prior.filter(|(old, _)| *old == name) {
         return Home::Existing(id.clone());
     }
-    let found = tenant.planned_vapp(name).await;
+    let found = api.planned_vapp(name).await;
     match require(review, &field, found) {
         None => Home::Unknown,
         Some(None) => Home::Planned,
@@ -68,12 +68,12 @@ pub(super) enum Home {
 
 /// Stops a vApp, unless it has stopped by itself in the meantime.
 pub(super) async fn undeploy(
-    tenant: &Tenant,
+    api: &Connection,
     op: &Operation,
     id: &VappId,
     how: Stop,
 ) -> api::Result<()> {
-    match tenant.perform(op, || tenant.client().undeploy_vapp(id, how)).await {
+    match api.perform(op, || api.client().undeploy_vapp(id, how)).await {
         Err(error) if !error.message().contains("is not running") => Err(error),
         _ => Ok(()),
     }
@@ -101,23 +101,23 @@ impl Resource for Vapp {
     async fn check(
         planned: &VappPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         let prior = review.prior();
         if let Some(name) = planned.name.known() {
-            tenant.roster().vapps.insert(name.clone(), prior.and_then(|prior| prior.id.clone()));
+            api.roster().vapps.insert(name.clone(), prior.and_then(|prior| prior.id.clone()));
         }
         if let Some(name) = newly(&planned.name, prior.map(|prior| &prior.name))
-            && tenant.find_vapp(name).await?.is_some()
+            && api.find_vapp(name).await?.is_some()
         {
             review.occupied(Self::NAME, format!("the VDC has a vApp {name:?} already"));
         }
         Ok(())
     }
 
-    async fn check_delete(&self, tenant: &Tenant) -> Result<Vec<String>> {
-        let vapp = tenant.existing_vapp(stored(&self.id)?).await?;
-        let roster = tenant.roster();
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        let vapp = api.existing_vapp(stored(&self.id)?).await?;
+        let roster = api.roster();
         let others: Vec<_> =
             vapp.vms.iter().filter(|vm| !roster.stored_vms.contains(&vm.id)).collect();
         match others.is_empty() {
@@ -130,77 +130,77 @@ impl Resource for Vapp {
         limits(&self.name)
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let made = creation::create(self, tenant, op).await?;
-        made.update(&made, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        let made = creation::create(self, api, op).await?;
+        made.update(&made, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
         let id = stored(&self.id)?;
-        tenant.roster().stored_vapps.insert(id.clone());
-        Self::load(id, tenant).await
+        api.roster().stored_vapps.insert(id.clone());
+        Self::load(id, api).await
     }
 
-    async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
         let id = stored(&self.id)?;
-        let _turn = tenant.take_turn(id).await;
-        let mut changes = Recompose::of(&*tenant.existing_vapp(id).await?);
+        let _turn = api.take_turn(id).await;
+        let mut changes = Recompose::of(&*api.existing_vapp(id).await?);
         changes.name.clone_from(&self.name);
         changes.description = self.description.clone().unwrap_or_default();
-        tenant.perform(op, || tenant.client().recompose(&changes)).await?;
-        Ok(Self::of(&*tenant.existing_vapp(id).await?))
+        api.perform(op, || api.client().recompose(&changes)).await?;
+        Ok(Self::of(&*api.existing_vapp(id).await?))
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
         let id = stored(&self.id)?;
-        let _turn = tenant.take_turn(id).await;
+        let _turn = api.take_turn(id).await;
         let empty = || async {
-            let vapp = tenant.existing_vapp(id).await?;
+            let vapp = api.existing_vapp(id).await?;
             match vapp.vms.is_empty() {
                 true => Ok(vapp),
-                false => Err(api::Error::from(not_empty(vapp.vms.iter().map(|vm| &*vm.name)))),
+                false => Err(api::Error::of_core(not_empty(vapp.vms.iter().map(|vm| &*vm.name)))),
             }
         };
         if empty().await?.deployed {
-            undeploy(tenant, op, id, Stop::PowerOff).await?;
+            undeploy(api, op, id, Stop::PowerOff).await?;
         }
         // Whoever kept it busy may have put a VM in it.
         let delete = || async {
             empty().await?;
-            tenant.client().delete_vapp(id).await
+            api.client().delete_vapp(id).await
         };
-        Ok(tenant.perform(op, delete).await.map(drop)?)
+        Ok(api.perform(op, delete).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        creation::recover(self, tenant, intent).await
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(self, api, intent).await
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::Vapp, id).await? else { return Ok(None) };
-        Self::load(&place.id()?, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::Vapp, id).await? else { return Ok(None) };
+        Self::load(&place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
-        Self::load(&tenant.adopted(Kind::Vapp, entry, "id").await?, tenant).await
+        Self::load(&api.adopted(Kind::Vapp, entry, "id").await?, api).await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant.import_id(Kind::Vapp, stored(&self.id)?, None).await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::Vapp, stored(&self.id)?, None).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        tenant.discover(Kind::Vapp).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        api.discover(Kind::Vapp).await
     }
 }
 
 impl Vapp {
-    async fn load(id: &VappId, tenant: &Tenant) -> Result<Option<Self>> {
-        Ok(tenant.vapp(id).await?.map(|vapp| Self::of(&vapp)))
+    async fn load(id: &VappId, api: &Connection) -> Result<Option<Self>> {
+        Ok(api.vapp(id).await?.map(|vapp| Self::of(&vapp)))
     }
 
     fn of(vapp: &api::Vapp) -> Self {
@@ -228,17 +228,17 @@ impl Stamped for Vapp {
         &self.name
     }
 
-    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
-        Ok(tenant.client().create_vapp(tenant.vdc_id(), &self.name, stamp).await?.1)
+    async fn start(&self, api: &Connection, stamp: &str) -> api::Result<Task> {
+        Ok(api.client().create_vapp(api.vdc_id(), &self.name, stamp).await?.1)
     }
 
-    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<VappId>> {
-        let Some(id) = tenant.find_vapp(&self.name).await? else { return Ok(None) };
-        Ok(tenant.vapp(&id).await?.filter(|vapp| vapp.description == stamp).map(|_| id))
+    async fn find(&self, api: &Connection, stamp: &str) -> api::Result<Option<VappId>> {
+        let Some(id) = api.find_vapp(&self.name).await? else { return Ok(None) };
+        Ok(api.vapp(&id).await?.filter(|vapp| vapp.description == stamp).map(|_| id))
     }
 
-    async fn is_broken(&self, tenant: &Tenant) -> Result<bool> {
-        let vapp = tenant.vapp(stored(&self.id)?).await?.context("the vApp has just vanished")?;
+    async fn is_broken(&self, api: &Connection) -> Result<bool> {
+        let vapp = api.vapp(stored(&self.id)?).await?.context("the vApp has just vanished")?;
         Ok(vapp.status == Status::FailedCreation)
     }
 }

@@ -7,13 +7,14 @@ use iac_core::backend::{
 };
 use iac_core::{Context, Effect, Error, Result};
 
-use super::checks::{listed, newly, stored, unknown};
+use super::checks::{listed, newly, stored};
 use super::creation::{Checkpoint, awaited};
-use super::tenant::{Kind, several};
 use super::vapp::{self, Home};
 use super::vm::stop;
-use super::{CloudDirector, Tenant};
 use crate::api::{self, NetworkId, Status, Stop, VappId, VappNetwork};
+use crate::connection::unknown;
+use crate::connection::{Kind, several};
+use crate::{CloudDirector, Connection};
 
 /// `vcd_vapp_org_network`: makes a network of the organization available to a vApp's VMs.
 #[derive(Clone, Debug, Schema)]
@@ -51,19 +52,18 @@ impl Resource for VappOrgNetwork {
     async fn check(
         planned: &VappOrgNetworkPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         let prior = review.prior();
         let was_in = prior.map(|prior| (&prior.vapp_name, &prior.vapp_id));
         let home =
-            vapp::check_home(tenant, review, Self::VAPP_NAME.into(), &planned.vapp_name, was_in)
-                .await;
+            vapp::check_home(api, review, Self::VAPP_NAME.into(), &planned.vapp_name, was_in).await;
         let Some(name) =
             newly(&planned.org_network_name, prior.map(|prior| &prior.org_network_name))
         else {
             return Ok(());
         };
-        let networks = tenant.planned_networks().await?;
+        let networks = api.planned_networks().await?;
         let Some(network) = networks.iter().find(|network| network.name == *name) else {
             let names = networks.iter().map(|network| &*network.name);
             review.error(Self::ORG_NETWORK_NAME, unknown("network", name, names));
@@ -77,7 +77,7 @@ impl Resource for VappOrgNetwork {
             return Ok(());
         }
         if let Home::Existing(id) = home
-            && tenant.existing_vapp(&id).await?.networks.iter().any(|found| found.name == *name)
+            && api.existing_vapp(&id).await?.networks.iter().any(|found| found.name == *name)
         {
             review.occupied(
                 Self::ORG_NETWORK_NAME,
@@ -85,14 +85,14 @@ impl Resource for VappOrgNetwork {
             );
         }
         if let Some(vapp) = planned.vapp_name.known() {
-            tenant.roster().attachments.entry(vapp.clone()).or_default().push(network.clone());
+            api.roster().attachments.entry(vapp.clone()).or_default().push(network.clone());
         }
         Ok(())
     }
 
-    async fn check_delete(&self, tenant: &Tenant) -> Result<Vec<String>> {
-        let vapp = tenant.existing_vapp(stored(&self.vapp_id)?).await?;
-        let mut roster = tenant.roster();
+    async fn check_delete(&self, api: &Connection) -> Result<Vec<String>> {
+        let vapp = api.existing_vapp(stored(&self.vapp_id)?).await?;
+        let mut roster = api.roster();
         let users = || users(&vapp, &self.name);
         let others: Vec<_> = users().filter(|vm| !roster.stored_vms.contains(&vm.id)).collect();
         if !others.is_empty() {
@@ -125,39 +125,39 @@ impl Resource for VappOrgNetwork {
         vapp::limits(&self.vapp_name)
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        tenant.forget();
-        let id = tenant.vapp_named(&self.vapp_name).await?;
-        let _turn = tenant.take_turn(&id).await;
-        let (name, vdc) = (&self.org_network_name, tenant.vdc().await?);
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        api.forget();
+        let id = api.vapp_named(&self.vapp_name).await?;
+        let _turn = api.take_turn(&id).await;
+        let (name, vdc) = (&self.org_network_name, api.vdc().await?);
         let network = vdc.networks.iter().find(|network| network.name == *name);
         let network = network
             .ok_or_else(|| unknown("network", name, vdc.networks.iter().map(|n| &*n.name)))?;
-        if tenant.existing_vapp(&id).await?.networks.iter().any(|found| found.name == *name) {
+        if api.existing_vapp(&id).await?.networks.iter().any(|found| found.name == *name) {
             return Err(format!("the vApp has a network {name:?} already").into());
         }
         // It is absent now, so if it is there after this, this operation put it there.
         let (vapp, parent) = (Some(id.clone()), Some(network.id.to_string()));
         op.checkpoint(&Checkpoint { vapp, id: parent, ..Checkpoint::default() }).await?;
-        tenant.perform(op, || tenant.client().attach_network(&id, network)).await?;
+        api.perform(op, || api.client().attach_network(&id, network)).await?;
         let made =
             Self { vapp_id: Some(id), org_network_id: Some(network.id.clone()), ..self.clone() };
-        made.observe(tenant).await?.context("the task succeeded, but the vApp lacks the network")
+        made.observe(api).await?.context("the task succeeded, but the vApp lacks the network")
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        self.observe(tenant).await
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        self.observe(api).await
     }
 
     // Only the names by which it refers to the vApp and the network can change.
-    async fn update(&self, _: &Self, _: &Tenant, _: &Operation) -> Result<Self> {
+    async fn update(&self, _: &Self, _: &Connection, _: &Operation) -> Result<Self> {
         Ok(self.clone())
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
         let id = stored(&self.vapp_id)?;
-        let _turn = tenant.take_turn(id).await;
-        let vapp = tenant.existing_vapp(id).await?;
+        let _turn = api.take_turn(id).await;
+        let vapp = api.existing_vapp(id).await?;
         let Some(network) = self.within(&vapp) else { return Ok(()) };
         let users: Vec<_> = users(&vapp, &network.name).collect();
         if !users.is_empty() {
@@ -167,13 +167,13 @@ impl Resource for VappOrgNetwork {
             ));
         }
 
-        let detach = || tenant.perform(op, || tenant.client().detach_network(id, &network.name));
+        let detach = || api.perform(op, || api.client().detach_network(id, &network.name));
         // 10.4.0 allows it while the vApp runs.
         match detach().await {
             Err(error) if vapp.deployed && error.message().contains("Stop the vApp") => {}
             outcome => return Ok(outcome.map(drop)?),
         }
-        if let Some(vm) = running(&vapp).find(|vm| !tenant.roster().may_stop.contains(&vm.id)) {
+        if let Some(vm) = running(&vapp).find(|vm| !api.roster().may_stop.contains(&vm.id)) {
             let problem =
                 format!("this would stop the VM {:?}, which the plan did not show", vm.name);
             return Err(Error::new(problem).with_detail("Nothing was done. Plan again."));
@@ -183,24 +183,24 @@ impl Resource for VappOrgNetwork {
             return Err(Error::new(problem).with_detail("Resume the VM, or discard that state."));
         }
         // The next plan starts the stack's own VMs, but nothing would start the others.
-        let others = running(&vapp).filter(|vm| !tenant.roster().stored_vms.contains(&vm.id));
+        let others = running(&vapp).filter(|vm| !api.roster().stored_vms.contains(&vm.id));
         let parts = others.map(|vm| vm.id.to_string()).collect();
         op.checkpoint(&Checkpoint { parts, ..Checkpoint::default() }).await?;
         op.progress("stopping the vApp, as removing a network requires");
         let detached = async {
             // Each alone, so that one guest which does not shut down costs no other its power.
-            let stops = running(&vapp).map(|vm| stop(tenant, op, vm, Stop::Shutdown).boxed());
+            let stops = running(&vapp).map(|vm| stop(api, op, vm, Stop::Shutdown).boxed());
             several(stops.collect()).await.into_iter().collect::<api::Result<()>>()?;
-            vapp::undeploy(tenant, op, id, Stop::PowerOff).await?;
+            vapp::undeploy(api, op, id, Stop::PowerOff).await?;
             detach().await
         };
         let detached = detached.await;
-        let restarted = restart(tenant, op, &vapp).await;
+        let restarted = restart(api, op, &vapp).await;
         detached.and(restarted).map_err(Error::from)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        tenant.forget();
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        api.forget();
         let mut object = self.clone();
         if intent.verb() == Verb::Create {
             let Checkpoint { vapp, id: Some(id), .. } = Checkpoint::of(intent)? else {
@@ -208,7 +208,7 @@ impl Resource for VappOrgNetwork {
             };
             (object.vapp_id, object.org_network_id) = (vapp, Some(id.parse()?));
         }
-        let vapp = tenant.vapp(stored(&object.vapp_id)?).await?;
+        let vapp = api.vapp(stored(&object.vapp_id)?).await?;
         let stopped = Checkpoint::of(intent)?.parts;
         let stopped = || {
             let vms = vapp.iter().flat_map(|vapp| &vapp.vms);
@@ -225,40 +225,40 @@ impl Resource for VappOrgNetwork {
                 listed(off.iter().map(|vm| &*vm.name))
             )));
         }
-        Ok(object.observe(tenant).await?.map_or(Recovery::Absent, Recovery::Ours))
+        Ok(object.observe(api).await?.map_or(Recovery::Absent, Recovery::Ours))
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::VappNetwork, id).await? else { return Ok(None) };
-        Self::load(&place.parent()?, &place.name, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::VappNetwork, id).await? else { return Ok(None) };
+        Self::load(&place.parent()?, &place.name, api).await
     }
 
     // The entry's id is that of the vApp's own end of the connection, which nothing here uses.
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
-        tenant.require_vdc(entry)?;
-        match tenant.find_vapp(&entry.text("vapp_name")?).await? {
-            Some(vapp) => Self::load(&vapp, &entry.text("org_network_name")?, tenant).await,
+        api.require_vdc(entry)?;
+        match api.find_vapp(&entry.text("vapp_name")?).await? {
+            Some(vapp) => Self::load(&vapp, &entry.text("org_network_name")?, api).await,
             None => Ok(None),
         }
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
         let vapp = stored(&self.vapp_id)?.to_string();
-        tenant.import_id(Kind::VappNetwork, stored(&self.org_network_id)?, Some(vapp)).await
+        api.import_id(Kind::VappNetwork, stored(&self.org_network_id)?, Some(vapp)).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        tenant.discover(Kind::VappNetwork).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        api.discover(Kind::VappNetwork).await
     }
 }
 
 impl VappOrgNetwork {
-    async fn load(vapp: &VappId, name: &str, tenant: &Tenant) -> Result<Option<Self>> {
-        let Some(vapp) = tenant.vapp(vapp).await? else { return Ok(None) };
+    async fn load(vapp: &VappId, name: &str, api: &Connection) -> Result<Option<Self>> {
+        let Some(vapp) = api.vapp(vapp).await? else { return Ok(None) };
         let Some(network) = vapp.networks.iter().find(|network| network.name == name) else {
             return Ok(None);
         };
@@ -266,7 +266,7 @@ impl VappOrgNetwork {
             "the network is fenced or the vApp's own, and only a direct connection can be managed",
         )?;
         // The vApp keeps the name that the network had when it was attached.
-        let vdc = tenant.vdc().await?;
+        let vdc = api.vdc().await?;
         let current = vdc.networks.iter().find(|network| network.id == parent.id);
         Ok(Some(Self {
             vapp_name: vapp.name.clone(),
@@ -282,8 +282,8 @@ impl VappOrgNetwork {
         vapp.networks.iter().find(|found| found.bridged_to.as_ref().is_some_and(|to| to.id == *id))
     }
 
-    async fn observe(&self, tenant: &Tenant) -> Result<Option<Self>> {
-        let Some(vapp) = tenant.vapp(stored(&self.vapp_id)?).await? else { return Ok(None) };
+    async fn observe(&self, api: &Connection) -> Result<Option<Self>> {
+        let Some(vapp) = api.vapp(stored(&self.vapp_id)?).await? else { return Ok(None) };
         Ok(self.within(&vapp).map(|network| Self {
             vapp_name: vapp.name.clone(),
             name: network.name.clone(),
@@ -306,11 +306,10 @@ fn running(vapp: &api::Vapp) -> impl Iterator<Item = &api::Vm> {
 }
 
 /// Starts the VMs that ran in `before`, and no others.
-async fn restart(tenant: &Tenant, op: &Operation, before: &api::Vapp) -> api::Result<()> {
-    let now = tenant.existing_vapp(&before.id).await?;
+async fn restart(api: &Connection, op: &Operation, before: &api::Vapp) -> api::Result<()> {
+    let now = api.existing_vapp(&before.id).await?;
     let is_off = |vm: &&api::Vm| now.vm(&vm.id).is_some_and(|vm| vm.status != Status::PoweredOn);
     let starts = running(before).filter(is_off);
-    let starts =
-        starts.map(|vm| tenant.perform(op, || tenant.client().power_on_vm(&vm.id))).collect();
+    let starts = starts.map(|vm| api.perform(op, || api.client().power_on_vm(&vm.id))).collect();
     several(starts).await.into_iter().try_for_each(|started| started.map(drop))
 }

@@ -20,7 +20,7 @@ fn check(lab: &Lab) -> Report {
 
 #[test]
 fn a_healthy_stack_passes_before_and_after_its_apply() {
-    let lab = Lab::unlogged(Config::default().page_cap(10));
+    let lab = Lab::unlogged(Config::default().largest_page(10));
     let before = check(&lab);
     lab.apply(&only(lab.vm()));
     for report in [before, check(&lab)] {

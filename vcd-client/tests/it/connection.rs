@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use iac_sim::vcd::{self, Simulator};
 use iac_sim::{Fault, When};
 use serde_json::{Value as Json, json};
-use vcd_client::api::{Client, RequestLog, Result};
-use vcd_client::{CloudDirector, Config, Customization, Entry};
+use vcd_client::api::{Client, Config, RequestLog, Result};
+use vcd_client::{CloudDirector, Customization, Entry};
 
 use crate::lab::{Lab, assert_says, block_on, login, only, settings};
 
@@ -53,7 +53,7 @@ fn passwords_and_api_tokens_log_in_again() {
 fn a_bearer_token_works_until_it_expires() {
     let sim = simulator();
     let error =
-        outlive_session(&sim, &settings(&sim).bearer_token(sim.bearer_token())).unwrap_err();
+        outlive_session(&sim, &settings(&sim).access_token(sim.access_token())).unwrap_err();
     assert!(error.is_unauthenticated());
     assert_says(error, &["GET /api/query", "cannot be renewed"]);
 }
@@ -108,7 +108,7 @@ fn the_variables_are_those_of_the_terraform_provider() {
         ("VCD_API_TOKEN", sim.api_token())
     ]));
     assert!(connects(&[("VCD_API_TOKEN", "wrong"), ("VCD_AUTH_TYPE", "integrated")]));
-    assert!(connects(&[("VCD_URL", &sim.url().replace("/api", "/tenant/acme/vdcs?x#y"))]));
+    assert!(connects(&[("VCD_URL", &sim.endpoint().replace("/api", "/tenant/acme/vdcs?x#y"))]));
 
     for (name, value, words) in [
         ("VCD_ALLOW_UNVERIFIED_SSL", "false", "VCD_CA_FILE"),
@@ -117,7 +117,7 @@ fn the_variables_are_those_of_the_terraform_provider() {
         ("VCD_AUTH_TYPE", "saml_adfs", "is not supported"),
         ("VCD_SYS_ORG", "System", "account of the tenant"),
         ("VCD_URL", "", "URL is not set"),
-        ("VCD_URL", &sim.url().replace("https", "http"), "must start with https://"),
+        ("VCD_URL", &sim.endpoint().replace("https", "http"), "must start with https://"),
         ("VCD_PASSWORD", "", "but no password"),
         ("VCD_SA_TOKEN_FILE", "no-such-file.json", "cannot read the token file no-such-file.json"),
     ] {

@@ -9,8 +9,8 @@ use iac_core::store::MemoryStore;
 use iac_core::{Builder, Engine, Event, Plan, State};
 use iac_sim::vcd::{self, Simulator};
 use iac_sim::{Exchange, When};
-use vcd_client::api::Retry;
-use vcd_client::{CloudDirector, Config, Nic, VappVm, VappVmBuilder};
+use vcd_client::api::{Config, Retry};
+use vcd_client::{CloudDirector, Nic, VappVm, VappVmBuilder};
 
 pub const WEB: &str = "vcd_vapp_vm.web";
 
@@ -242,9 +242,14 @@ impl Lab {
 /// Settings without credentials.
 pub fn settings(sim: &Simulator) -> Config {
     let retry = Retry::new().delays(Duration::from_millis(1), Duration::from_millis(20));
-    Config::new().url(sim.url()).org(sim.org()).vdc(sim.vdc()).ca_pem(sim.ca_pem()).retry(retry)
+    Config::new()
+        .endpoint(sim.endpoint())
+        .org(sim.org())
+        .vdc(sim.vdc())
+        .ca_pem(sim.ca_pem())
+        .retry(retry)
 }
 
 pub fn login(sim: &Simulator) -> Config {
-    settings(sim).user(sim.username()).password(sim.password())
+    settings(sim).login(sim.username(), sim.password())
 }

@@ -41,7 +41,7 @@ fn a_routed_network_from_creation_to_deletion() {
 
 #[test]
 fn nat_rules_of_one_name_are_told_apart_across_pages() {
-    let lab = Lab::with(Config::default().page_cap(2));
+    let lab = Lab::with(Config::default().largest_page(2));
     let rules = |port: u32| {
         let edge = edge(&lab);
         stack(move |s| {
@@ -137,7 +137,7 @@ fn firewall_rules_keep_their_order_and_those_of_others_their_place() {
 
 #[test]
 fn data_sources_describe_the_tenant() {
-    let lab = Lab::with(Config::default().page_cap(1).network("dmz", "10.9.0.1/24"));
+    let lab = Lab::with(Config::default().largest_page(1).network("dmz", "10.9.0.1/24"));
     lab.sim.create_vm("demo", "old", "alma-9").unwrap();
     lab.apply(&stack(|s| {
         let catalog = s.data("it", data::Catalog::builder().name("templates"));

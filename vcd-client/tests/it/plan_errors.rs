@@ -131,7 +131,7 @@ fn objects_that_exist_are_not_taken_over() {
 fn what_needs_no_server_fails_in_a_unit_test_too() {
     let refusal = |stack: crate::lab::Stack| {
         let declare = |s: &Scope, (): &()| {
-            s.provider(CloudDirector::from(vcd_client::Config::new()));
+            s.provider(CloudDirector::from(vcd_client::api::Config::new()));
             stack(s);
             Ok(())
         };

@@ -61,6 +61,6 @@ fn with_all_quirks() {
 #[test]
 fn on_the_oldest_release_with_tight_limits() {
     live_through(Lab::with(
-        timed().api_version("37.0").page_cap(1).largest_batch(1).operation_limit(1),
+        timed().api_version("37.0").largest_page(1).largest_batch(1).operation_limit(1),
     ));
 }

@@ -22,6 +22,8 @@ pub struct Error(Box<Inner>);
 struct Inner {
     kind: Kind,
     summary: String,
+    /// The part of the summary that the server wrote.
+    message: Option<String>,
     details: Vec<String>,
     status: Option<u16>,
     uncertain: bool,
@@ -43,7 +45,14 @@ enum Kind {
 impl Error {
     fn new(kind: Kind, summary: impl Into<String>) -> Self {
         let summary = summary.into();
-        Self(Box::new(Inner { kind, summary, details: Vec::new(), status: None, uncertain: false }))
+        Self(Box::new(Inner {
+            kind,
+            summary,
+            message: None,
+            details: Vec::new(),
+            status: None,
+            uncertain: false,
+        }))
     }
 
     pub(super) fn invalid(summary: impl Into<String>) -> Self {
@@ -108,6 +117,7 @@ impl Error {
         let message = if message.is_empty() { response.reason() } else { &message };
         let mut error = Self::new(kind, format!("{subject}: HTTP {status}: {message}"));
         error.0.status = Some(status);
+        error.0.message = Some(message.to_owned());
         error
     }
 
@@ -134,6 +144,11 @@ impl Error {
     /// Whether the server understood the call and said no.
     pub(crate) fn is_refusal(&self) -> bool {
         !self.is_transient() && matches!(self.status(), Some(400..=499 | 501))
+    }
+
+    /// The server's own message in a refusal, or else ours.
+    pub fn message(&self) -> &str {
+        self.0.message.as_deref().unwrap_or(&self.0.summary)
     }
 
     /// The HTTP status, if there was a reply.
@@ -172,7 +187,7 @@ impl Error {
     }
 
     /// Whether vRA accepted a request which then failed, or was rejected or cancelled.
-    pub fn is_request_failed(&self) -> bool {
+    pub fn is_task_failure(&self) -> bool {
         self.0.kind == Kind::RequestFailed
     }
 

@@ -157,7 +157,7 @@ impl Client {
     ///
     /// # Errors
     ///
-    /// If it [fails](Error::is_request_failed), or `timeout` [runs out](Error::is_wait_timeout).
+    /// If it [fails](Error::is_task_failure), or `timeout` [runs out](Error::is_wait_timeout).
     pub async fn wait(
         &self,
         ticket: &Ticket,

@@ -23,3 +23,9 @@ pub use entitlement::*;
 pub use project::*;
 pub use sharing_policy::*;
 pub(crate) use stamp::unstamped;
+
+pub(crate) fn register(types: &mut iac_core::backend::Types<crate::Vra>) {
+    types.add::<Project>().add::<Blueprint>().add::<BlueprintVersion>().add::<Deployment>();
+    types.add::<ContentSource>().add::<ContentSync>();
+    types.add::<CatalogSource>().add::<SharingPolicy>().add::<Entitlement>();
+}

@@ -42,7 +42,7 @@ async fn vcf_automation_logs_in_and_renews(config: Config) {
     let lab = Lab::start(config.vcf_automation("acme"));
     let client = works(&lab.config().organization("acme")).await;
     for _ in 0..2 {
-        lab.expire_tokens();
+        lab.expire_sessions();
         client.projects().await.unwrap();
     }
     assert_eq!(logins(&lab), 3);
@@ -62,7 +62,7 @@ async fn a_rotated_refresh_token_is_used_next_and_saved_in_its_file() {
     let lab =
         Lab::start(Config::default().vcf_automation("acme").quirk(Quirk::RotatingRefreshToken));
     let client = works(&lab.config().organization("acme")).await;
-    lab.expire_tokens();
+    lab.expire_sessions();
     client.projects().await.unwrap();
 
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -102,7 +102,7 @@ async fn an_unknown_certificate_is_refused_with_advice() {
 async fn many_refused_calls_share_one_new_login() {
     let lab = Lab::start(Config::default());
     let client = lab.client().await;
-    lab.expire_tokens();
+    lab.expire_sessions();
     assert!(join_all((0..8).map(|_| client.projects())).await.iter().all(Result::is_ok));
     assert_eq!(logins(&lab), 2);
 }
@@ -120,7 +120,7 @@ async fn a_token_is_renewed_by_age_and_kept_if_that_fails() {
 async fn an_access_token_that_expires_says_what_would_last() {
     let lab = Lab::start(Config::default());
     let client = works(&lab.without_credentials().access_token(lab.access_token())).await;
-    lab.expire_tokens();
+    lab.expire_sessions();
     assert_holds!(client.projects().await.unwrap_err(), "401", "refresh token");
 }
 

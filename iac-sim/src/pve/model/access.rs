@@ -86,7 +86,7 @@ impl Access {
         (grant.purpose == purpose && grant.issued.elapsed() < self.lifetime).then_some(&grant.user)
     }
 
-    pub fn expire_tickets(&mut self) {
+    pub fn expire_sessions(&mut self) {
         self.grants.clear();
     }
 

@@ -88,7 +88,7 @@ impl Call<'_> {
             rows.reverse();
         }
 
-        let size = self.count("pageSize", DEFAULT_PAGE_SIZE)?.min(self.state.config.page_cap);
+        let size = self.count("pageSize", DEFAULT_PAGE_SIZE)?.min(self.state.config.largest_page);
         let (page, pages) = (self.count("page", 1)?, rows.len().div_ceil(size).max(1));
         require!(page <= pages, "Invalid page number {page}: the last page is {pages}.");
         let next = (page < pages).then(|| {

@@ -28,7 +28,7 @@ impl Tenant {
     }
 
     /// Ends every access token. The refresh token stays valid.
-    pub fn expire_tokens(&self) {
+    pub fn expire_sessions(&self) {
         self.state().access.access_tokens.clear();
     }
 

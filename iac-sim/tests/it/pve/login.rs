@@ -54,7 +54,7 @@ fn a_ticket_needs_its_csrf_token_to_write_and_can_be_renewed_until_it_expires() 
     assert_ne!(renewed["ticket"], login["ticket"]);
     assert_eq!(version(&pve, &cookie(&renewed)), "200 OK");
 
-    pve.expire_tickets();
+    pve.expire_sessions();
     assert_eq!(version(&pve, &cookie(&renewed)), "401 Authentication failed!");
     assert_eq!(renew().status, 401);
     assert_eq!(version(&pve, &pve.token_header()), "200 OK");

@@ -89,7 +89,7 @@ impl Vcd {
         let authority = Certificate::from_pem(sim.ca_pem().as_bytes()).unwrap();
         let client = Client::builder().no_proxy().tls_certs_only([authority]).build().unwrap();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        Self { token: sim.bearer_token(), sim, client, runtime }
+        Self { token: sim.access_token(), sim, client, runtime }
     }
 
     /// Adds stopped VMs to the vApp `demo`.
@@ -100,7 +100,7 @@ impl Vcd {
 
     /// Without a session or an `Accept` header. `path` may be a whole URL.
     pub fn bare(&self, method: &str, path: &str) -> RequestBuilder {
-        let url = url::Url::parse(self.url()).unwrap().join(path).unwrap();
+        let url = url::Url::parse(self.endpoint()).unwrap().join(path).unwrap();
         self.client.request(method.parse().unwrap(), url)
     }
 
@@ -165,12 +165,12 @@ impl Vcd {
     /// The href of a VM or a vApp.
     pub fn href(&self, name: &str) -> String {
         let id = self.vm(name).map_or_else(|| self.vapp(name).unwrap().id, |vm| vm.id);
-        format!("{}/vApp/{}", self.url(), id["urn:vcloud:".len()..].replace(':', "-"))
+        format!("{}/vApp/{}", self.endpoint(), id["urn:vcloud:".len()..].replace(':', "-"))
     }
 
     /// The href of something that `urn_of` finds, in a collection such as `vdc/`.
     pub fn href_in(&self, collection: &str, name: &str) -> String {
-        format!("{}/{collection}{}", self.url(), uuid(&self.urn_of(name).unwrap()))
+        format!("{}/{collection}{}", self.endpoint(), uuid(&self.urn_of(name).unwrap()))
     }
 
     /// A `SourcedItem` from the template `alma-9`.

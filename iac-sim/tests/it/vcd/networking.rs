@@ -58,7 +58,7 @@ fn a_network_is_checked_and_cannot_go_while_in_use() {
 
 #[test]
 fn nat_rules_share_names_tell_no_id_and_page_by_cursor() {
-    let vcd = Vcd::with(Config::default().page_cap(2).log_to_env_dir());
+    let vcd = Vcd::with(Config::default().largest_page(2).log_to_env_dir());
     let path = rules_path(&vcd, "nat");
     for _ in 0..3 {
         assert_eq!(vcd.succeeds(vcd.cloud("POST", &path, &snat())).one("Owner@name"), "edge");

@@ -71,7 +71,7 @@ fn queries_come_in_pages_of_25_and_at_most_128() {
 #[test]
 fn listings_come_in_pages() {
     let config =
-        Config::default().page_cap(2).network("b", "10.0.1.1/24").network("c", "10.0.2.1/24");
+        Config::default().largest_page(2).network("b", "10.0.1.1/24").network("c", "10.0.2.1/24");
     let vcd = Vcd::with(config.log_to_env_dir());
     let first = vcd.get("/cloudapi/1.0.0/orgVdcNetworks?pageSize=32");
     assert_eq!(

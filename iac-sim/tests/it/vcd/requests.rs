@@ -101,7 +101,7 @@ fn a_bad_configuration_says_why() {
         (r#"{"templates": [{}]}"#, "every template needs a name"),
         (r#"{"api_version": "10.6"}"#, "'10.6' is not an API version"),
         (r#"{"quirks": ["odd"]}"#, "unknown variant `odd`"),
-        (r#"{"page_cap": 0}"#, "not from 1 to 128"),
+        (r#"{"largest_page": 0}"#, "not from 1 to 128"),
     ];
     for (json, message) in cases {
         let error = Config::from_json(json).unwrap_err().to_string();

@@ -5,7 +5,7 @@ use iac_sim::vcd::{Config, Quirk};
 use super::client::{Vcd, memory, nics, spec};
 
 fn policy(vcd: &Vcd, name: &str) -> String {
-    let (base, id) = (vcd.url().trim_end_matches("/api"), vcd.urn_of(name).unwrap());
+    let (base, id) = (vcd.endpoint().trim_end_matches("/api"), vcd.urn_of(name).unwrap());
     let href = format!("{base}/cloudapi/2.0.0/vdcComputePolicies/{id}");
     format!(r#"<ComputePolicy><VmSizingPolicy href="{href}"/></ComputePolicy>"#)
 }

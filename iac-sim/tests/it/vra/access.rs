@@ -42,7 +42,7 @@ fn a_password_gives_a_refresh_token_which_gives_an_access_token_for_eight_hours(
     assert_eq!((expired.status, expired.body.as_str()), (401, ""));
 
     vra.token = vra.access_token();
-    vra.expire_tokens();
+    vra.expire_sessions();
     assert_eq!(vra.status_of(PROJECTS), 401);
     vra.revoke_refresh_token();
     assert_eq!(iaas_login(&vra, &refresh_token).status, 400);

@@ -11,8 +11,7 @@ use crate::api::{Client, Params, Result};
 
 /// A user.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct UserInfo {
+pub(crate) struct UserInfo {
     /// Its name and realm, such as `ana@pve`.
     pub id: String,
     /// Whether it may log in.
@@ -56,8 +55,7 @@ fn expiry(entry: &Value) -> Option<u64> {
 
 /// A group of users.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct GroupInfo {
+pub(crate) struct GroupInfo {
     /// Its name.
     pub name: String,
     /// Its comment.
@@ -79,8 +77,7 @@ const GROUPS: Layout<GroupInfo> = Layout {
 
 /// A named set of privileges.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RoleInfo {
+pub(crate) struct RoleInfo {
     /// Its name.
     pub name: String,
     /// Its privileges, such as `VM.Audit`, sorted.
@@ -105,8 +102,7 @@ const ROLES: Layout<RoleInfo> = Layout {
 
 /// An API token, without its secret.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct TokenInfo {
+pub(crate) struct TokenInfo {
     /// Its name among its user's tokens.
     pub name: String,
     /// Its comment.
@@ -134,40 +130,45 @@ const TOKENS: Layout<TokenInfo> = Layout {
 
 impl Client {
     /// The users.
-    pub fn users(&self) -> Collection<UserInfo> {
+    pub(crate) fn users(&self) -> Collection<UserInfo> {
         Collection::new(self, &["access", "users"], &USERS)
     }
 
     /// The groups of users.
-    pub fn groups(&self) -> Collection<GroupInfo> {
+    pub(crate) fn groups(&self) -> Collection<GroupInfo> {
         Collection::new(self, &["access", "groups"], &GROUPS)
     }
 
     /// The roles, with the built-in ones.
-    pub fn roles(&self) -> Collection<RoleInfo> {
+    pub(crate) fn roles(&self) -> Collection<RoleInfo> {
         Collection::new(self, &["access", "roles"], &ROLES)
     }
 
     /// The API tokens of `user`. Make one with [`create_token`](Self::create_token).
-    pub fn tokens(&self, user: &str) -> Collection<TokenInfo> {
+    pub(crate) fn tokens(&self, user: &str) -> Collection<TokenInfo> {
         Collection::new(self, &["access", "users", user, "token"], &TOKENS)
     }
 
     /// Makes an API token, and returns `user@realm!name=secret`. Nothing reveals that again.
-    pub async fn create_token(&self, user: &str, name: &str, options: &Params) -> Result<Secret> {
+    pub(crate) async fn create_token(
+        &self,
+        user: &str,
+        name: &str,
+        options: &Params,
+    ) -> Result<Secret> {
         let reply = self.tokens(user).post(name, options).await?;
         reply.parse(|data| Some(format!("{user}!{name}={}", data.text("value")?).into()))
     }
 
     /// Sets the password of `user`. It takes the `root@pam` login.
-    pub async fn set_password(&self, user: &str, password: &Secret) -> Result<()> {
+    pub(crate) async fn set_password(&self, user: &str, password: &Secret) -> Result<()> {
         let params = Params::new().with("userid", user).with("password", password);
         let call = Call::new(Method::Put, &["access", "password"]).params(params);
         self.send(call.idempotent().sensitive()).await.map(drop)
     }
 
     /// The names of the realms, such as `pam` and `pve`.
-    pub async fn realms(&self) -> Result<Vec<String>> {
+    pub(crate) async fn realms(&self) -> Result<Vec<String>> {
         self.send(Call::get(&["access", "domains"])).await?.list(|realm| realm.text("realm"))
     }
 }

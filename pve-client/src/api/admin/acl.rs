@@ -9,8 +9,7 @@ use crate::api::{Client, Params, Result};
 
 /// A role that someone has on a path.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct AclEntry {
+pub(crate) struct AclEntry {
     /// The path, such as `/vms/100`.
     pub path: String,
     /// A `group`, a `user@realm` or a `user@realm!token`.
@@ -34,12 +33,12 @@ impl AclEntry {
 
 impl Client {
     /// The entries on the paths whose permissions the caller may audit or change.
-    pub async fn acl(&self) -> Result<Vec<AclEntry>> {
+    pub(crate) async fn acl(&self) -> Result<Vec<AclEntry>> {
         self.send(Call::get(&["access", "acl"])).await?.list(AclEntry::parse)
     }
 
     /// Gives `role` on `path` to a `group`, a `user@realm` or a `user@realm!token`.
-    pub async fn grant(
+    pub(crate) async fn grant(
         &self,
         path: &str,
         principal: &str,
@@ -50,7 +49,7 @@ impl Client {
     }
 
     /// Takes back what [`grant`](Self::grant) gave.
-    pub async fn revoke(&self, path: &str, principal: &str, role: &str) -> Result<()> {
+    pub(crate) async fn revoke(&self, path: &str, principal: &str, role: &str) -> Result<()> {
         self.edit_acl(path, principal, role, Params::new().with("delete", true)).await
     }
 

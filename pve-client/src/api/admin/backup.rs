@@ -8,8 +8,7 @@ use crate::api::{Client, Params};
 
 /// A scheduled backup.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct BackupJobInfo {
+pub(crate) struct BackupJobInfo {
     /// Its id.
     pub id: String,
     /// Its options, spelt as they are sent. Defaults are not filled in.
@@ -43,7 +42,7 @@ fn as_sent(value: &Value) -> Option<String> {
 
 impl Client {
     /// The backup jobs.
-    pub fn backup_jobs(&self) -> Collection<BackupJobInfo> {
+    pub(crate) fn backup_jobs(&self) -> Collection<BackupJobInfo> {
         Collection::new(self, &["cluster", "backup"], &JOBS)
     }
 }

@@ -31,7 +31,7 @@ pub(super) enum Addressing {
 }
 
 /// The entries of one kind, such as the [users](Client::users).
-pub struct Collection<T: 'static> {
+pub(crate) struct Collection<T: 'static> {
     client: Client,
     path: Vec<String>,
     layout: &'static Layout<T>,
@@ -61,7 +61,7 @@ impl<T> Collection<T> {
     }
 
     /// The entries that the caller may see, in order of id.
-    pub async fn list(&self) -> Result<Vec<T>> {
+    pub(crate) async fn list(&self) -> Result<Vec<T>> {
         let Layout { id_key, parse, .. } = self.layout;
         self.client.send(self.call(Method::Get, None, &Params::new())).await?.parse(|data| {
             let mut entries: Vec<&Value> = data.as_array()?.iter().collect();
@@ -71,7 +71,7 @@ impl<T> Collection<T> {
     }
 
     /// The entry `id`, or `None` if the server says that there is none.
-    pub async fn get(&self, id: &str) -> Result<Option<T>> {
+    pub(crate) async fn get(&self, id: &str) -> Result<Option<T>> {
         match self.client.send(self.call(Method::Get, Some(id), &Params::new())).await {
             Ok(reply) => reply.parse(|data| {
                 let entry = Some(data.get(0).unwrap_or(data)).filter(|entry| entry.is_object())?;
@@ -83,7 +83,7 @@ impl<T> Collection<T> {
     }
 
     /// Adds the entry `id`.
-    pub async fn create(&self, id: &str, options: &Params) -> Result<()> {
+    pub(crate) async fn create(&self, id: &str, options: &Params) -> Result<()> {
         self.post(id, options).await.map(drop)
     }
 
@@ -95,7 +95,7 @@ impl<T> Collection<T> {
     }
 
     /// Sets some options of the entry `id` and removes others. The rest are untouched.
-    pub async fn update(&self, id: &str, set: &Params, remove: &[&str]) -> Result<()> {
+    pub(crate) async fn update(&self, id: &str, set: &Params, remove: &[&str]) -> Result<()> {
         let mut params = set.clone();
         match self.layout.has_delete {
             true => params.extend((!remove.is_empty()).then(|| ("delete", remove.join(",")))),
@@ -105,12 +105,12 @@ impl<T> Collection<T> {
     }
 
     /// Deletes the entry `id`, unless it is gone already.
-    pub async fn delete(&self, id: &str) -> Result<()> {
+    pub(crate) async fn delete(&self, id: &str) -> Result<()> {
         self.delete_with(id, &Params::new()).await
     }
 
     /// Like [`delete`](Self::delete), with parameters such as an HA resource's `purge`.
-    pub async fn delete_with(&self, id: &str, params: &Params) -> Result<()> {
+    pub(crate) async fn delete_with(&self, id: &str, params: &Params) -> Result<()> {
         match self.client.send(self.call(Method::Delete, Some(id), params).idempotent()).await {
             Err(error) if !self.is_absent(&error) => Err(error),
             _ => Ok(()),

@@ -6,8 +6,7 @@ use crate::api::reply::Fields;
 
 /// A guest under high availability. Defaults are filled in.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct HaResourceInfo {
+pub(crate) struct HaResourceInfo {
     /// Its id, such as `vm:100` or `ct:101`.
     pub id: String,
     /// The state that is asked for, such as `started`.
@@ -42,8 +41,7 @@ const RESOURCES: Layout<HaResourceInfo> = Layout {
 
 /// A rule on where HA resources run.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct HaRuleInfo {
+pub(crate) struct HaRuleInfo {
     /// Its name.
     pub name: String,
     /// The ids of its resources.
@@ -80,12 +78,12 @@ const RULES: Layout<HaRuleInfo> = Layout {
 
 impl Client {
     /// The guests under high availability.
-    pub fn ha_resources(&self) -> Collection<HaResourceInfo> {
+    pub(crate) fn ha_resources(&self) -> Collection<HaResourceInfo> {
         Collection::new(self, &["cluster", "ha", "resources"], &RESOURCES)
     }
 
     /// The HA rules, which Proxmox VE has since version 9. An update must name the rule's `type`.
-    pub fn ha_rules(&self) -> Collection<HaRuleInfo> {
+    pub(crate) fn ha_rules(&self) -> Collection<HaRuleInfo> {
         Collection::new(self, &["cluster", "ha", "rules"], &RULES)
     }
 }

@@ -6,8 +6,7 @@ use crate::api::reply::Fields;
 
 /// A pool. A listing leaves its members out.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct PoolInfo {
+pub(crate) struct PoolInfo {
     /// Its name, such as `web` or `prod/web`.
     pub name: String,
     /// Its comment.
@@ -37,7 +36,7 @@ const POOLS: Layout<PoolInfo> = Layout {
 
 impl Client {
     /// The pools.
-    pub fn pools(&self) -> Collection<PoolInfo> {
+    pub(crate) fn pools(&self) -> Collection<PoolInfo> {
         Collection::new(self, &["pools"], &POOLS)
     }
 }

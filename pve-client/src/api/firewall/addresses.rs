@@ -9,8 +9,7 @@ use crate::api::{Params, Result};
 
 /// A name for an address or a network.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Alias {
+pub(crate) struct Alias {
     /// Its name. The case is kept, but does not tell two aliases apart.
     pub name: String,
     /// The address or network.
@@ -21,7 +20,7 @@ pub struct Alias {
 
 impl Alias {
     /// An alias without a comment.
-    pub fn new(name: impl Into<String>, cidr: impl Into<String>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, cidr: impl Into<String>) -> Self {
         Self { name: name.into(), cidr: cidr.into(), comment: None }
     }
 
@@ -37,8 +36,7 @@ impl Alias {
 
 /// One entry of an IP set, as Proxmox spells it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct IpSetMember {
+pub(crate) struct IpSetMember {
     /// An address, a network or an alias.
     pub cidr: String,
     /// Whether it is an exception to the other entries.
@@ -49,7 +47,7 @@ pub struct IpSetMember {
 
 impl IpSetMember {
     /// An ordinary entry without a comment.
-    pub fn new(cidr: impl Into<String>) -> Self {
+    pub(crate) fn new(cidr: impl Into<String>) -> Self {
         Self { cidr: cidr.into(), nomatch: false, comment: None }
     }
 
@@ -65,70 +63,70 @@ impl IpSetMember {
 
 impl FirewallHandle {
     /// The aliases.
-    pub async fn aliases(&self) -> Result<Vec<Alias>> {
+    pub(crate) async fn aliases(&self) -> Result<Vec<Alias>> {
         self.read(&["aliases"]).await?.list(Alias::parse)
     }
 
     /// Creates an alias.
-    pub async fn create_alias(&self, alias: &Alias) -> Result<()> {
+    pub(crate) async fn create_alias(&self, alias: &Alias) -> Result<()> {
         let params = alias.params().with("name", &alias.name);
         self.write(self.call(Method::Post, &["aliases"], params)).await
     }
 
     /// Rewrites the alias of that name.
-    pub async fn update_alias(&self, alias: &Alias) -> Result<()> {
+    pub(crate) async fn update_alias(&self, alias: &Alias) -> Result<()> {
         let call = self.call(Method::Put, &["aliases", &alias.name], alias.params());
         self.write(call.idempotent()).await
     }
 
     /// Deletes an alias, if it exists.
-    pub async fn delete_alias(&self, name: &str) -> Result<()> {
+    pub(crate) async fn delete_alias(&self, name: &str) -> Result<()> {
         self.write(self.call(Method::Delete, &["aliases", name], Params::new()).idempotent()).await
     }
 
     /// The IP sets.
-    pub async fn ip_sets(&self) -> Result<Vec<Named>> {
+    pub(crate) async fn ip_sets(&self) -> Result<Vec<Named>> {
         self.read(&["ipset"]).await?.list(Named::parse)
     }
 
     /// Creates an empty IP set.
-    pub async fn create_ip_set(&self, name: &str, comment: Option<&str>) -> Result<()> {
+    pub(crate) async fn create_ip_set(&self, name: &str, comment: Option<&str>) -> Result<()> {
         let params = Params::new().with("name", name).with_some("comment", comment);
         self.write(self.call(Method::Post, &["ipset"], params)).await
     }
 
     /// Sets or removes the comment of an IP set.
-    pub async fn comment_ip_set(&self, name: &str, comment: Option<&str>) -> Result<()> {
+    pub(crate) async fn comment_ip_set(&self, name: &str, comment: Option<&str>) -> Result<()> {
         let params = Params::new().with("name", name).with("rename", name);
         let params = params.with("comment", comment.unwrap_or_default());
         self.write(self.call(Method::Post, &["ipset"], params).idempotent()).await
     }
 
     /// Deletes an IP set with its entries.
-    pub async fn delete_ip_set(&self, name: &str) -> Result<()> {
+    pub(crate) async fn delete_ip_set(&self, name: &str) -> Result<()> {
         let params = Params::new().with("force", true);
         self.write(self.call(Method::Delete, &["ipset", name], params)).await
     }
 
     /// The entries of an IP set.
-    pub async fn members(&self, set: &str) -> Result<Vec<IpSetMember>> {
+    pub(crate) async fn members(&self, set: &str) -> Result<Vec<IpSetMember>> {
         self.read(&["ipset", set]).await?.list(IpSetMember::parse)
     }
 
     /// Adds an entry to an IP set.
-    pub async fn add_member(&self, set: &str, member: &IpSetMember) -> Result<()> {
+    pub(crate) async fn add_member(&self, set: &str, member: &IpSetMember) -> Result<()> {
         let params = member.params().with("cidr", &member.cidr);
         self.write(self.call(Method::Post, &["ipset", set], params)).await
     }
 
     /// Rewrites the entry that Proxmox lists under `member.cidr`.
-    pub async fn update_member(&self, set: &str, member: &IpSetMember) -> Result<()> {
+    pub(crate) async fn update_member(&self, set: &str, member: &IpSetMember) -> Result<()> {
         let call = self.call(Method::Put, &["ipset", set, &member.cidr], member.params());
         self.write(call.idempotent()).await
     }
 
     /// Removes the entry that Proxmox lists under `cidr`, if there is one.
-    pub async fn remove_member(&self, set: &str, cidr: &str) -> Result<()> {
+    pub(crate) async fn remove_member(&self, set: &str, cidr: &str) -> Result<()> {
         let call = self.call(Method::Delete, &["ipset", set, cidr], Params::new());
         self.write(call.idempotent()).await
     }

@@ -9,8 +9,7 @@ use crate::api::{Client, Params, Result};
 
 /// A security group or an IP set, without its contents.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Named {
+pub(crate) struct Named {
     /// Its name, which Proxmox keeps in lower case.
     pub name: String,
     /// What it is for.
@@ -26,23 +25,31 @@ impl Named {
 
 impl Client {
     /// The security groups.
-    pub async fn security_groups(&self) -> Result<Vec<Named>> {
+    pub(crate) async fn security_groups(&self) -> Result<Vec<Named>> {
         self.firewall(&Owner::Cluster).read(&["groups"]).await?.list(Named::parse)
     }
 
     /// The rules of the security group `name`. This sends nothing.
-    pub fn security_group_rules(&self, name: &str) -> RuleListHandle {
+    pub(crate) fn security_group_rules(&self, name: &str) -> RuleListHandle {
         RuleListHandle(self.firewall(&Owner::Cluster).below(&["groups", name]))
     }
 
     /// Creates an empty security group.
-    pub async fn create_security_group(&self, name: &str, comment: Option<&str>) -> Result<()> {
+    pub(crate) async fn create_security_group(
+        &self,
+        name: &str,
+        comment: Option<&str>,
+    ) -> Result<()> {
         let params = Params::new().with("group", name).with_some("comment", comment);
         self.post(&["cluster", "firewall", "groups"], &params).await.map(drop)
     }
 
     /// Sets or removes the comment of a security group.
-    pub async fn comment_security_group(&self, name: &str, comment: Option<&str>) -> Result<()> {
+    pub(crate) async fn comment_security_group(
+        &self,
+        name: &str,
+        comment: Option<&str>,
+    ) -> Result<()> {
         let params = Params::new().with("group", name).with("rename", name);
         let params = params.with("comment", comment.unwrap_or_default());
         let firewall = self.firewall(&Owner::Cluster);
@@ -50,7 +57,7 @@ impl Client {
     }
 
     /// Deletes a security group, which has to be empty.
-    pub async fn delete_security_group(&self, name: &str) -> Result<()> {
+    pub(crate) async fn delete_security_group(&self, name: &str) -> Result<()> {
         self.delete(&["cluster", "firewall", "groups", name], &Params::new()).await.map(drop)
     }
 }

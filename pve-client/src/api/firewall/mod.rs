@@ -1,27 +1,14 @@
 //! The firewall: rule lists, security groups, aliases, IP sets and options.
-//!
-//! ```no_run
-//! use pve_client::api::{Client, Result, firewall::Owner};
-//!
-//! # async fn example(client: Client) -> Result<()> {
-//! let rules = client.firewall(&Owner::Cluster).rules();
-//! rules.prepend(&"IN SSH(ACCEPT) -source 192.0.2.0/24".parse()?).await?;
-//! for rule in rules.read().await?.rules {
-//!     println!("{rule}");
-//! }
-//! # Ok(())
-//! # }
-//! ```
 
 mod addresses;
 mod groups;
 mod rule;
 mod rule_list;
 
-pub use addresses::{Alias, IpSetMember};
-pub use groups::Named;
+pub(crate) use addresses::{Alias, IpSetMember};
+pub(crate) use groups::Named;
 pub use rule::FirewallRule;
-pub use rule_list::{RuleList, RuleListHandle};
+pub(crate) use rule_list::RuleListHandle;
 
 use iac_core::http::Method;
 
@@ -31,8 +18,7 @@ use super::{Client, Params, Result};
 
 /// What has a firewall of its own.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Owner {
+pub(crate) enum Owner {
     /// The datacenter.
     Cluster,
     /// The node of this name. It has no aliases or IP sets.
@@ -45,14 +31,14 @@ pub enum Owner {
 
 /// The calls on one [`Owner`]'s firewall.
 #[derive(Clone, Debug)]
-pub struct FirewallHandle {
+pub(crate) struct FirewallHandle {
     client: Client,
     path: Vec<String>,
 }
 
 impl Client {
     /// The firewall of `owner`. This sends nothing.
-    pub fn firewall(&self, owner: &Owner) -> FirewallHandle {
+    pub(crate) fn firewall(&self, owner: &Owner) -> FirewallHandle {
         let guest = |node: &str, kind: &str, vmid: &u32| {
             vec!["nodes".to_owned(), node.to_owned(), kind.to_owned(), vmid.to_string()]
         };
@@ -67,21 +53,21 @@ impl Client {
     }
 
     /// The names of the macros that rules may use, such as `SSH`.
-    pub async fn firewall_macros(&self) -> Result<Vec<String>> {
+    pub(crate) async fn firewall_macros(&self) -> Result<Vec<String>> {
         self.firewall(&Owner::Cluster).read(&["macros"]).await?.list(|it| it.text("macro"))
     }
 }
 
 impl FirewallHandle {
     /// The options that are set. Defaults are not filled in.
-    pub async fn options(&self) -> Result<Params> {
+    pub(crate) async fn options(&self) -> Result<Params> {
         let mut options = self.read(&["options"]).await?.parse(scalars)?;
         options.remove("digest");
         Ok(options)
     }
 
     /// Sets some options, and returns those in `reset` to their defaults.
-    pub async fn set_options(&self, set: &Params, reset: &[String]) -> Result<()> {
+    pub(crate) async fn set_options(&self, set: &Params, reset: &[String]) -> Result<()> {
         let params = set.clone().with_some("delete", (!reset.is_empty()).then(|| reset.join(",")));
         self.write(self.call(Method::Put, &["options"], params).idempotent()).await
     }

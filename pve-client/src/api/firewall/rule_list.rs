@@ -8,8 +8,7 @@ use crate::api::{Params, Result};
 
 /// The rules as they were at one moment.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RuleList {
+pub(crate) struct RuleList {
     /// The rules, from the top.
     pub rules: Vec<FirewallRule>,
     /// What a change by position passes on, to fail if the list has changed. Empty if the list is.
@@ -18,18 +17,18 @@ pub struct RuleList {
 
 /// The calls on one list of rules.
 #[derive(Clone, Debug)]
-pub struct RuleListHandle(pub(super) FirewallHandle);
+pub(crate) struct RuleListHandle(pub(super) FirewallHandle);
 
 impl FirewallHandle {
     /// Its rules. This sends nothing.
-    pub fn rules(&self) -> RuleListHandle {
+    pub(crate) fn rules(&self) -> RuleListHandle {
         RuleListHandle(self.below(&["rules"]))
     }
 }
 
 impl RuleListHandle {
     /// Reads the list.
-    pub async fn read(&self) -> Result<RuleList> {
+    pub(crate) async fn read(&self) -> Result<RuleList> {
         let reply = self.0.read(&[]).await?;
         let mut rules = reply.list(|it| Some((it.number("pos")?, FirewallRule::of_entry(it)?)))?;
         rules.sort_by_key(|(position, _)| *position);
@@ -39,22 +38,27 @@ impl RuleListHandle {
     }
 
     /// Adds a rule at the top, which is the only place where Proxmox adds one.
-    pub async fn prepend(&self, rule: &FirewallRule) -> Result<()> {
+    pub(crate) async fn prepend(&self, rule: &FirewallRule) -> Result<()> {
         self.0.write(self.0.call(Method::Post, &[], rule.params())).await
     }
 
     /// Puts the rule at `position` in front of the one that is now at `before`.
-    pub async fn move_rule(&self, position: usize, before: usize, digest: &str) -> Result<()> {
+    pub(crate) async fn move_rule(
+        &self,
+        position: usize,
+        before: usize,
+        digest: &str,
+    ) -> Result<()> {
         self.change(Method::Put, position, Params::new().with("moveto", before), digest).await
     }
 
     /// Enables or disables the rule at `position`.
-    pub async fn enable(&self, position: usize, enabled: bool, digest: &str) -> Result<()> {
+    pub(crate) async fn enable(&self, position: usize, enabled: bool, digest: &str) -> Result<()> {
         self.change(Method::Put, position, Params::new().with("enable", enabled), digest).await
     }
 
     /// Deletes the rule at `position`. Those below it move up.
-    pub async fn delete(&self, position: usize, digest: &str) -> Result<()> {
+    pub(crate) async fn delete(&self, position: usize, digest: &str) -> Result<()> {
         self.change(Method::Delete, position, Params::new(), digest).await
     }
 

@@ -11,8 +11,7 @@ const VLAN_AWARE: &str = "bridge_vlan_aware";
 
 /// One interface, as it is staged.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Interface {
+pub(crate) struct Interface {
     /// Its name.
     pub name: String,
     /// Its type, such as `eth`, `bridge`, `bond` or `vlan`.
@@ -43,7 +42,7 @@ impl Interface {
     }
 
     /// The interfaces that this bridge or bond is made of.
-    pub fn members(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn members(&self) -> impl Iterator<Item = &str> {
         let lists = ["bridge_ports", "slaves", "ovs_ports", "ovs_bonds"].into_iter();
         lists.filter_map(|key| self.settings.get(key)).flat_map(str::split_whitespace)
     }
@@ -51,8 +50,7 @@ impl Interface {
 
 /// A node's interfaces, as they will be after the next reload.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct NodeNetwork {
+pub(crate) struct NodeNetwork {
     /// The interfaces, in order of name. Bridges that the caller may not see are left out.
     pub interfaces: Vec<Interface>,
     /// What is staged, as a unified diff.
@@ -61,28 +59,28 @@ pub struct NodeNetwork {
 
 impl NodeNetwork {
     /// The interface `name`.
-    pub fn interface(&self, name: &str) -> Option<&Interface> {
+    pub(crate) fn interface(&self, name: &str) -> Option<&Interface> {
         self.interfaces.iter().find(|interface| interface.name == name)
     }
 }
 
 /// The calls on one node's network.
 #[derive(Clone, Debug)]
-pub struct NetworkHandle {
+pub(crate) struct NetworkHandle {
     client: Client,
     node: String,
 }
 
 impl Client {
     /// The network of `node`. This sends nothing.
-    pub fn network(&self, node: &str) -> NetworkHandle {
+    pub(crate) fn network(&self, node: &str) -> NetworkHandle {
         NetworkHandle { client: self.clone(), node: node.to_owned() }
     }
 }
 
 impl NetworkHandle {
     /// Reads the interfaces, and what is staged.
-    pub async fn read(&self) -> Result<NodeNetwork> {
+    pub(crate) async fn read(&self) -> Result<NodeNetwork> {
         let reply = self.client.send(Call::get(&["nodes", &self.node, "network"])).await?;
         let mut interfaces = reply.list(Interface::parse)?;
         interfaces.sort_by(|a, b| a.name.cmp(&b.name));
@@ -91,7 +89,7 @@ impl NetworkHandle {
     }
 
     /// Whether the node has the interface `name`, counting bridges that the caller may not see.
-    pub async fn has(&self, name: &str) -> Result<bool> {
+    pub(crate) async fn has(&self, name: &str) -> Result<bool> {
         match self.client.get(&["nodes", &self.node, "network", name], &Params::new()).await {
             Err(error) if error.parameter_errors().any(|(_, why)| why.contains("not exist")) => {
                 Ok(false)
@@ -101,13 +99,18 @@ impl NetworkHandle {
     }
 
     /// Stages a new interface of the type `kind`.
-    pub async fn create(&self, name: &str, kind: &str, settings: &Params) -> Result<()> {
+    pub(crate) async fn create(&self, name: &str, kind: &str, settings: &Params) -> Result<()> {
         let params = spelled(settings).with("iface", name).with("type", kind);
         self.client.post(&["nodes", &self.node, "network"], &params).await.map(drop)
     }
 
     /// Stages a change of `current`: some settings are set, and those in `delete` removed.
-    pub async fn update(&self, current: &Interface, set: &Params, delete: &[String]) -> Result<()> {
+    pub(crate) async fn update(
+        &self,
+        current: &Interface,
+        set: &Params,
+        delete: &[String],
+    ) -> Result<()> {
         let mut params = spelled(set).with("type", &current.kind);
         let mut delete = delete.to_vec();
         delete.extend((set.flag(VLAN_AWARE) == Some(false)).then(|| VLAN_AWARE.to_owned()));
@@ -122,17 +125,17 @@ impl NetworkHandle {
     }
 
     /// Stages the removal of an interface.
-    pub async fn delete(&self, name: &str) -> Result<()> {
+    pub(crate) async fn delete(&self, name: &str) -> Result<()> {
         self.client.delete(&["nodes", &self.node, "network", name], &Params::new()).await.map(drop)
     }
 
     /// Puts everyone's staged edits into effect.
-    pub async fn reload(&self) -> Result<Upid> {
+    pub(crate) async fn reload(&self) -> Result<Upid> {
         self.client.send(Call::new(Method::Put, &["nodes", &self.node, "network"])).await?.upid()
     }
 
     /// Discards everyone's staged edits.
-    pub async fn revert(&self) -> Result<()> {
+    pub(crate) async fn revert(&self) -> Result<()> {
         self.client.delete(&["nodes", &self.node, "network"], &Params::new()).await.map(drop)
     }
 }

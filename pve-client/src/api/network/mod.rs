@@ -6,5 +6,5 @@
 mod interfaces;
 mod sdn;
 
-pub use interfaces::{Interface, NetworkHandle, NodeNetwork};
-pub use sdn::{SdnCollection, SdnObject, ZoneStatus};
+pub(crate) use interfaces::{Interface, NodeNetwork};
+pub(crate) use sdn::{SdnCollection, SdnObject, ZoneStatus};

@@ -11,8 +11,7 @@ const DHCP_RANGE: &str = "dhcp-range";
 
 /// A list of SDN objects.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum SdnCollection {
+pub(crate) enum SdnCollection {
     /// The zones.
     Zones,
     /// The vnets of all zones.
@@ -35,7 +34,7 @@ impl SdnCollection {
     }
 
     /// What one member is called, which is also the parameter that holds its id.
-    pub fn noun(&self) -> &'static str {
+    pub(crate) fn noun(&self) -> &'static str {
         match self {
             Self::Zones => "zone",
             Self::Vnets => "vnet",
@@ -47,8 +46,7 @@ impl SdnCollection {
 
 /// A zone, vnet, subnet or controller, as it is staged.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SdnObject {
+pub(crate) struct SdnObject {
     /// Its id. A subnet's is like `ZONE-10.0.0.0-24`.
     pub id: String,
     /// Its type, such as `vlan` or `vnet`.
@@ -74,8 +72,7 @@ impl SdnObject {
 
 /// How a zone stands on one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ZoneStatus {
+pub(crate) enum ZoneStatus {
     /// It is in effect.
     Available,
     /// The node has not been reloaded since the last commit.
@@ -86,14 +83,18 @@ pub enum ZoneStatus {
 
 impl Client {
     /// The objects in `collection` that the caller may see, as they will be after the next commit.
-    pub async fn sdn_objects(&self, collection: &SdnCollection) -> Result<Vec<SdnObject>> {
+    pub(crate) async fn sdn_objects(&self, collection: &SdnCollection) -> Result<Vec<SdnObject>> {
         self.send(Call::get(&collection.path(None))).await?.parse(|data| {
             data.as_array()?.iter().map(|it| SdnObject::parse(it, collection.noun())).collect()
         })
     }
 
     /// Whether there is an object `id`. A missing permission is an error, as it is not in a listing.
-    pub async fn has_sdn_object(&self, collection: &SdnCollection, id: &str) -> Result<bool> {
+    pub(crate) async fn has_sdn_object(
+        &self,
+        collection: &SdnCollection,
+        id: &str,
+    ) -> Result<bool> {
         match self.get(&collection.path(Some(id)), &Params::new()).await {
             Err(error) if error.message().contains(&format!("'{id}' does not exist")) => Ok(false),
             outcome => outcome.map(|_| true),
@@ -101,7 +102,7 @@ impl Client {
     }
 
     /// The ids of the objects that the next commit creates, changes or deletes.
-    pub async fn sdn_pending(&self, collection: &SdnCollection) -> Result<Vec<String>> {
+    pub(crate) async fn sdn_pending(&self, collection: &SdnCollection) -> Result<Vec<String>> {
         let call = Call::get(&collection.path(None)).params(Params::new().with("pending", true));
         self.send(call).await?.parse(|data| {
             let pending = data.as_array()?.iter().filter(|it| it.text("state").is_some());
@@ -110,7 +111,7 @@ impl Client {
     }
 
     /// Whether the next commit changes a fabric. Versions without fabrics answer no.
-    pub async fn has_pending_fabrics(&self) -> Result<bool> {
+    pub(crate) async fn has_pending_fabrics(&self) -> Result<bool> {
         let params = Params::new().with("pending", true);
         match self.get(&["cluster", "sdn", "fabrics", "all"], &params).await {
             Err(error) if error.status() == Some(501) => Ok(false),
@@ -122,7 +123,7 @@ impl Client {
     }
 
     /// Stages a new object of the type `kind`. For a subnet, `id` is its network.
-    pub async fn create_sdn_object(
+    pub(crate) async fn create_sdn_object(
         &self,
         collection: &SdnCollection,
         id: &str,
@@ -134,7 +135,7 @@ impl Client {
     }
 
     /// Stages a change: some settings are set, and those in `delete` removed.
-    pub async fn update_sdn_object(
+    pub(crate) async fn update_sdn_object(
         &self,
         collection: &SdnCollection,
         id: &str,
@@ -148,7 +149,11 @@ impl Client {
     }
 
     /// Stages a removal.
-    pub async fn delete_sdn_object(&self, collection: &SdnCollection, id: &str) -> Result<()> {
+    pub(crate) async fn delete_sdn_object(
+        &self,
+        collection: &SdnCollection,
+        id: &str,
+    ) -> Result<()> {
         self.delete(&collection.path(Some(id)), &Params::new()).await.map(drop)
     }
 
@@ -160,7 +165,7 @@ impl Client {
     }
 
     /// The committed zones that `node` is to have, and how each stands there.
-    pub async fn zone_statuses(&self, node: &str) -> Result<Vec<(String, ZoneStatus)>> {
+    pub(crate) async fn zone_statuses(&self, node: &str) -> Result<Vec<(String, ZoneStatus)>> {
         self.send(Call::get(&["nodes", node, "sdn", "zones"])).await?.list(|entry| {
             let status = match entry.text("status")?.as_str() {
                 "available" => ZoneStatus::Available,

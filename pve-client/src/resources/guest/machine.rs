@@ -8,7 +8,7 @@ use iac_core::{Context, Error, Result};
 
 use super::Found;
 use crate::Connection;
-use crate::api::container::ContainerHandle;
+use crate::api::ContainerHandle;
 use crate::api::{
     self, DestroyOptions, DiskSize, GuestKind, MigrateOptions, MoveDiskOptions, Params,
     PendingConfig, PowerState, ShutdownOptions, Upid, VmHandle,

@@ -6,7 +6,7 @@ use iac_core::{Context, Error, Result};
 
 use super::{Checkpoint, Found, fate_of_creation};
 use crate::Connection;
-use crate::api::container::ContainerHandle;
+use crate::api::ContainerHandle;
 use crate::api::{self, CloneOptions, GuestKind, Params, Upid, VmHandle};
 use crate::resources::task::{finish, is_contention, is_unanswered};
 

@@ -1,6 +1,6 @@
 //! Rule lists as they change, and firewalls whose guests move or are rebuilt.
 
-use iac_sim::pve::site::RuleList;
+use iac_sim::pve::RuleList;
 use iac_sim::{Fault, When};
 use pve_client::*;
 use serde_json::{Value as Json, json};

@@ -308,7 +308,7 @@ fn a_failed_start_shows_the_log_and_keeps_the_vm() {
 #[test]
 fn a_login_that_expires_during_apply_is_renewed() {
     let lab = Lab::new();
-    lab.sim.before_request(When::request("POST", "/nodes/*/qemu"), |sim| sim.expire_tickets());
+    lab.sim.before_request(When::request("POST", "/nodes/*/qemu"), |sim| sim.expire_sessions());
     let config = lab.config().login(lab.sim.username(), lab.sim.password());
     let engine = lab.engine_with(config, &only(web()));
     block_on(async { engine.apply(engine.plan().await?).await }).unwrap();

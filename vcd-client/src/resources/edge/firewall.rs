@@ -7,10 +7,10 @@ use iac_core::backend::{
 use iac_core::{Context, IntoValue, Result};
 
 use crate::api::{self, Action, Direction, EdgeGatewayId, IpProtocol, IpSetId, PortProfileId};
+use crate::connection::Kind;
 use crate::resources::checks::{self, listed};
 use crate::resources::creation::{Checkpoint, task_at_work};
-use crate::resources::tenant::Kind;
-use crate::{CloudDirector, Tenant};
+use crate::{CloudDirector, Connection};
 
 /// `vcd_nsxt_firewall`: an edge gateway's firewall rules, in order.
 ///
@@ -154,13 +154,13 @@ impl Resource for Firewall {
     async fn check(
         planned: &FirewallPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         let edge =
-            super::check_gateway(tenant, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id)
+            super::check_gateway(api, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id)
                 .await;
         let Some(edge) = edge else { return Ok(()) };
-        let now = tenant.firewall_rules(edge).await?.unwrap_or_default();
+        let now = api.firewall_rules(edge).await?.unwrap_or_default();
         let ours = review.prior().map(Self::names).unwrap_or_default();
         let others = marked(&now, &ours).into_iter().filter(|(_, is_ours)| !is_ours);
         let (clashes, kept): (Vec<_>, Vec<_>) =
@@ -185,67 +185,67 @@ impl Resource for Firewall {
         super::limits(&self.edge_gateway_id)
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        self.update(&Self { rules: Vec::new(), ..self.clone() }, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        self.update(&Self { rules: Vec::new(), ..self.clone() }, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        self.observe(tenant, &self.names()).await
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        self.observe(api, &self.names()).await
     }
 
-    async fn update(&self, prior: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        prior.replace_rules(tenant, op, &self.rules).await?;
-        self.observe(tenant, &self.names()).await?.context("the gateway has just vanished")
+    async fn update(&self, prior: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        prior.replace_rules(api, op, &self.rules).await?;
+        self.observe(api, &self.names()).await?.context("the gateway has just vanished")
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
-        self.replace_rules(tenant, op, &[]).await
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
+        self.replace_rules(api, op, &[]).await
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
         let added = intent.checkpoint::<Checkpoint>()?.map(|checkpoint| checkpoint.parts);
         if intent.verb() == Verb::Create && added.is_none() {
             return Ok(Recovery::Absent);
         }
-        if let Some(task) = task_at_work(tenant, &[self.edge_gateway_id.to_string()], None).await? {
+        if let Some(task) = task_at_work(api, &[self.edge_gateway_id.to_string()], None).await? {
             return Ok(Recovery::Running(task));
         }
-        tenant.forget();
+        api.forget();
         let names = [self.names(), added.unwrap_or_default()].concat();
-        let found = self.observe(tenant, &names).await?;
+        let found = self.observe(api, &names).await?;
         let found = found.filter(|found| intent.verb() == Verb::Update || !found.rules.is_empty());
         Ok(found.map_or(Recovery::Absent, Recovery::Ours))
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::EdgeGateway, id).await? else {
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::EdgeGateway, id).await? else {
             return Ok(None);
         };
-        Self::load(place.id()?, tenant).await
+        Self::load(place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
-        Self::load(super::adopted_gateway(entry, tenant).await?, tenant).await
+        Self::load(super::adopted_gateway(entry, api).await?, api).await
     }
 
     // A rule that is not declared is somebody else's, and must not go with this resource.
-    async fn align(&self, planned: &FirewallPlan, tenant: &Tenant) -> Result<Option<Self>> {
+    async fn align(&self, planned: &FirewallPlan, api: &Connection) -> Result<Option<Self>> {
         let names = planned.rules.iter().filter_map(|rule| rule.name.known().cloned());
-        self.observe(tenant, &Vec::from_iter(names)).await
+        self.observe(api, &Vec::from_iter(names)).await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant.import_id(Kind::EdgeGateway, &self.edge_gateway_id, None).await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::EdgeGateway, &self.edge_gateway_id, None).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
         let mut with_rules = Vec::new();
-        for (found, place) in tenant.survey(Kind::EdgeGateway).await? {
-            if tenant.firewall_rules(&place.id()?).await?.is_some_and(|rules| !rules.is_empty()) {
+        for (found, place) in api.survey(Kind::EdgeGateway).await? {
+            if api.firewall_rules(&place.id()?).await?.is_some_and(|rules| !rules.is_empty()) {
                 with_rules.push(found);
             }
         }
@@ -255,18 +255,18 @@ impl Resource for Firewall {
 
 impl Firewall {
     /// The gateway's first rule of each name.
-    async fn load(edge_gateway_id: EdgeGatewayId, tenant: &Tenant) -> Result<Option<Self>> {
-        let all = tenant.firewall_rules(&edge_gateway_id).await?.unwrap_or_default();
+    async fn load(edge_gateway_id: EdgeGatewayId, api: &Connection) -> Result<Option<Self>> {
+        let all = api.firewall_rules(&edge_gateway_id).await?.unwrap_or_default();
         let names: Vec<_> = all.iter().map(|rule| rule.name.clone()).collect();
-        Self { edge_gateway_id, rules: Vec::new(), order: Vec::new() }.observe(tenant, &names).await
+        Self { edge_gateway_id, rules: Vec::new(), order: Vec::new() }.observe(api, &names).await
     }
 
     fn names(&self) -> Vec<String> {
         self.rules.iter().map(|rule| rule.name.clone()).collect()
     }
 
-    async fn observe(&self, tenant: &Tenant, names: &[String]) -> Result<Option<Self>> {
-        let Some(now) = tenant.firewall_rules(&self.edge_gateway_id).await? else {
+    async fn observe(&self, api: &Connection, names: &[String]) -> Result<Option<Self>> {
+        let Some(now) = api.firewall_rules(&self.edge_gateway_id).await? else {
             return Ok(None);
         };
         let ours = marked(&now, names).into_iter().filter(|(_, is_ours)| *is_ours);
@@ -277,7 +277,7 @@ impl Firewall {
 
     async fn replace_rules(
         &self,
-        tenant: &Tenant,
+        api: &Connection,
         op: &Operation,
         new: &[FirewallRule],
     ) -> Result<()> {
@@ -285,19 +285,21 @@ impl Firewall {
         let added: Vec<_> =
             new.iter().map(|rule| rule.name.clone()).filter(|name| !ours.contains(name)).collect();
         let replace = || async {
-            let now = tenant.client().firewall_rules(edge).await?;
+            let now = api.client().firewall_rules(edge).await?;
             if let Some(rule) = now.iter().find(|rule| added.contains(&rule.name)) {
                 return Err(api::Error::invalid(format!(
                     "the gateway has a rule {:?} already",
                     rule.name
                 )));
             }
-            op.checkpoint(&Checkpoint { parts: added.clone(), ..Checkpoint::default() }).await?;
+            op.checkpoint(&Checkpoint { parts: added.clone(), ..Checkpoint::default() })
+                .await
+                .map_err(api::Error::of_core)?;
             match merged(&now, &ours, new) {
                 rules if rules == now => Ok(None),
-                rules => tenant.client().set_firewall_rules(edge, &rules).await.map(Some),
+                rules => api.client().set_firewall_rules(edge, &rules).await.map(Some),
             }
         };
-        Ok(tenant.perform(op, replace).await.map(drop)?)
+        Ok(api.perform(op, replace).await.map(drop)?)
     }
 }

@@ -7,10 +7,10 @@ use iac_core::backend::{
 };
 
 use crate::api::{self, Addresses, EdgeGatewayId, IpSetId, Task};
+use crate::connection::{Kind, unless_gone};
 use crate::resources::checks::{self, newly, stored};
 use crate::resources::creation::{self, Stamped};
-use crate::resources::tenant::{Kind, unless_gone};
-use crate::{CloudDirector, Tenant};
+use crate::{CloudDirector, Connection};
 
 /// `vcd_nsxt_ip_set`: addresses for firewall rules to refer to.
 #[derive(Clone, Debug, Schema)]
@@ -46,14 +46,14 @@ impl Resource for IpSet {
     async fn check(
         planned: &IpSetPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         let edge =
-            super::check_gateway(tenant, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id)
+            super::check_gateway(api, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id)
                 .await;
         if let (Some(edge), Some(name)) =
             (edge, newly(&planned.name, review.prior().map(|prior| &prior.name)))
-            && tenant.client().ip_sets(edge).await?.iter().any(|set| set.name == *name)
+            && api.client().ip_sets(edge).await?.iter().any(|set| set.name == *name)
         {
             review.occupied(Self::NAME, format!("the gateway has an IP set {name:?} already"));
         }
@@ -64,60 +64,58 @@ impl Resource for IpSet {
         super::limits(&self.edge_gateway_id)
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let made = creation::create(self, tenant, op).await?;
-        made.update(&made, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        let made = creation::create(self, api, op).await?;
+        made.update(&made, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        Self::load(&self.edge_gateway_id, stored(&self.id)?, tenant).await
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        Self::load(&self.edge_gateway_id, stored(&self.id)?, api).await
     }
 
-    async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let (id, client) = (stored(&self.id)?, tenant.client());
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        let (id, client) = (stored(&self.id)?, api.client());
         let description = self.description.as_deref().unwrap_or_default();
         let replace = || async {
             client.update_ip_set(id, &self.laid_over(client.ip_set(id).await?, description)).await
         };
-        tenant.perform(op, replace).await?;
+        api.perform(op, replace).await?;
         Ok(Self::of(&self.edge_gateway_id, id, client.ip_set(id).await?))
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
         let id = stored(&self.id)?;
-        Ok(tenant.perform(op, || tenant.client().delete_ip_set(id)).await.map(drop)?)
+        Ok(api.perform(op, || api.client().delete_ip_set(id)).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        creation::recover(self, tenant, intent).await
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(self, api, intent).await
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::IpSet, id).await? else { return Ok(None) };
-        Self::load(&place.parent()?, &place.id()?, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::IpSet, id).await? else { return Ok(None) };
+        Self::load(&place.parent()?, &place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
         Self::load(
-            &super::adopted_gateway(entry, tenant).await?,
-            &tenant.adopted(Kind::IpSet, entry, "id").await?,
-            tenant,
+            &super::adopted_gateway(entry, api).await?,
+            &api.adopted(Kind::IpSet, entry, "id").await?,
+            api,
         )
         .await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant
-            .import_id(Kind::IpSet, stored(&self.id)?, Some(self.edge_gateway_id.to_string()))
-            .await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::IpSet, stored(&self.id)?, Some(self.edge_gateway_id.to_string())).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        tenant.discover(Kind::IpSet).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        api.discover(Kind::IpSet).await
     }
 }
 
@@ -129,10 +127,10 @@ impl IpSet {
         set
     }
 
-    async fn load(edge: &EdgeGatewayId, id: &IpSetId, tenant: &Tenant) -> Result<Option<Self>> {
-        let client = tenant.client();
+    async fn load(edge: &EdgeGatewayId, id: &IpSetId, api: &Connection) -> Result<Option<Self>> {
+        let client = api.client();
         let is_listed = async {
-            Ok(tenant.has_edge_gateway(edge).await?
+            Ok(api.has_edge_gateway(edge).await?
                 && client.ip_sets(edge).await?.iter().any(|set| set.id == *id))
         };
         Ok(unless_gone(client.ip_set(id).await, is_listed)
@@ -171,15 +169,14 @@ impl Stamped for IpSet {
         Some(&self.edge_gateway_id)
     }
 
-    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
-        let edge = tenant.edge_gateway(&self.edge_gateway_id).await?;
-        tenant.client().create_ip_set(&edge, &self.laid_over(api::IpSet::default(), stamp)).await
+    async fn start(&self, api: &Connection, stamp: &str) -> api::Result<Task> {
+        let edge = api.edge_gateway(&self.edge_gateway_id).await?;
+        api.client().create_ip_set(&edge, &self.laid_over(api::IpSet::default(), stamp)).await
     }
 
-    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<IpSetId>> {
-        for set in tenant.client().ip_sets(&self.edge_gateway_id).await? {
-            if set.name == self.name && tenant.client().ip_set(&set.id).await?.description == stamp
-            {
+    async fn find(&self, api: &Connection, stamp: &str) -> api::Result<Option<IpSetId>> {
+        for set in api.client().ip_sets(&self.edge_gateway_id).await? {
+            if set.name == self.name && api.client().ip_set(&set.id).await?.description == stamp {
                 return Ok(Some(set.id));
             }
         }

@@ -18,10 +18,10 @@ pub use routed_network::{
     RoutedNetwork, RoutedNetworkBuilder, RoutedNetworkPlan, RoutedNetworkRef,
 };
 
-use super::Tenant;
 use super::checks::require;
-use super::tenant::Kind;
+use crate::Connection;
 use crate::api::EdgeGatewayId;
+use crate::connection::Kind;
 
 /// A gateway takes one change at a time.
 fn limits(edge: &EdgeGatewayId) -> Vec<Limit> {
@@ -30,20 +30,20 @@ fn limits(edge: &EdgeGatewayId) -> Vec<Limit> {
 
 /// The gateway that the object is declared on, unless it is unknown or does not exist.
 async fn check_gateway<'a, R>(
-    tenant: &Tenant,
+    api: &Connection,
     review: &mut Review<'_, R>,
     field: Field<R, EdgeGatewayId>,
     id: &'a Planned<EdgeGatewayId>,
 ) -> Option<&'a EdgeGatewayId> {
     let id = id.known()?;
     if review.prior().is_none() {
-        let found = tenant.edge_gateway(id).await;
+        let found = api.edge_gateway(id).await;
         require(review, field, found)?;
     }
     Some(id)
 }
 
 /// The gateway of Terraform's object.
-async fn adopted_gateway(entry: TerraformEntry<'_>, tenant: &Tenant) -> Result<EdgeGatewayId> {
-    tenant.adopted(Kind::EdgeGateway, entry, "edge_gateway_id").await
+async fn adopted_gateway(entry: TerraformEntry<'_>, api: &Connection) -> Result<EdgeGatewayId> {
+    api.adopted(Kind::EdgeGateway, entry, "edge_gateway_id").await
 }

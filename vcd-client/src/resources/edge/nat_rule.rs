@@ -9,10 +9,10 @@ use iac_core::{Context, FieldPath, Result};
 use crate::api::{
     self, Addresses, EdgeGatewayId, FirewallMatch, NatRuleId, NatType, PortProfileId, Task,
 };
+use crate::connection::{Kind, unless_gone};
 use crate::resources::checks::{self, stored};
 use crate::resources::creation::{self, Stamped};
-use crate::resources::tenant::{Kind, unless_gone};
-use crate::{CloudDirector, Tenant};
+use crate::{CloudDirector, Connection};
 
 /// `vcd_nsxt_nat_rule`: translates addresses on an edge gateway.
 #[derive(Clone, Debug, Schema)]
@@ -99,9 +99,9 @@ impl Resource for NatRule {
     async fn check(
         planned: &NatRulePlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
-        super::check_gateway(tenant, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id).await;
+        super::check_gateway(api, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id).await;
         Ok(())
     }
 
@@ -109,82 +109,81 @@ impl Resource for NatRule {
         super::limits(&self.edge_gateway_id)
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let made = creation::create(self, tenant, op).await?;
-        made.update(&made, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        let made = creation::create(self, api, op).await?;
+        made.update(&made, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        Ok(fetch(&self.edge_gateway_id, stored(&self.id)?, tenant)
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        Ok(fetch(&self.edge_gateway_id, stored(&self.id)?, api)
             .await?
             .map(|rule| self.as_found(rule)))
     }
 
-    async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let (id, edge, client) = (stored(&self.id)?, &self.edge_gateway_id, tenant.client());
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        let (id, edge, client) = (stored(&self.id)?, &self.edge_gateway_id, api.client());
         let description = self.description.as_deref().unwrap_or_default();
         let replace = || async {
             let rule = self.laid_over(client.nat_rule(edge, id).await?, description);
             client.update_nat_rule(edge, id, &rule).await
         };
-        tenant.perform(op, replace).await?;
+        api.perform(op, replace).await?;
         Ok(self.as_found(client.nat_rule(edge, id).await?))
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
         let (id, edge) = (stored(&self.id)?, &self.edge_gateway_id);
-        Ok(tenant.perform(op, || tenant.client().delete_nat_rule(edge, id)).await.map(drop)?)
+        Ok(api.perform(op, || api.client().delete_nat_rule(edge, id)).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        creation::recover(self, tenant, intent).await
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(self, api, intent).await
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::NatRule, id).await? else { return Ok(None) };
-        Self::load(&place.parent()?, &place.id()?, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::NatRule, id).await? else { return Ok(None) };
+        Self::load(&place.parent()?, &place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
         Self::load(
-            &super::adopted_gateway(entry, tenant).await?,
-            &tenant.adopted(Kind::NatRule, entry, "id").await?,
-            tenant,
+            &super::adopted_gateway(entry, api).await?,
+            &api.adopted(Kind::NatRule, entry, "id").await?,
+            api,
         )
         .await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant
-            .import_id(Kind::NatRule, stored(&self.id)?, Some(self.edge_gateway_id.to_string()))
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::NatRule, stored(&self.id)?, Some(self.edge_gateway_id.to_string()))
             .await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        tenant.discover(Kind::NatRule).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        api.discover(Kind::NatRule).await
     }
 }
 
 async fn fetch(
     edge: &EdgeGatewayId,
     id: &NatRuleId,
-    tenant: &Tenant,
+    api: &Connection,
 ) -> api::Result<Option<api::NatRule>> {
-    let client = tenant.client();
+    let client = api.client();
     let is_listed = async {
-        Ok(tenant.has_edge_gateway(edge).await?
+        Ok(api.has_edge_gateway(edge).await?
             && client.nat_rule_descriptions(edge).await?.iter().any(|(found, _)| found == id))
     };
     unless_gone(client.nat_rule(edge, id).await, is_listed).await
 }
 
 impl NatRule {
-    async fn load(edge: &EdgeGatewayId, id: &NatRuleId, tenant: &Tenant) -> Result<Option<Self>> {
-        let Some(rule) = fetch(edge, id, tenant).await? else { return Ok(None) };
+    async fn load(edge: &EdgeGatewayId, id: &NatRuleId, api: &Connection) -> Result<Option<Self>> {
+        let Some(rule) = fetch(edge, id, api).await? else { return Ok(None) };
         let rule_type = rule.rule_type.context("the server reports no type for the rule")?;
         Ok(Some(Self { id: Some(id.clone()), ..Self::of(edge, rule_type, rule) }))
     }
@@ -249,18 +248,18 @@ impl Stamped for NatRule {
         Some(&self.edge_gateway_id)
     }
 
-    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
+    async fn start(&self, api: &Connection, stamp: &str) -> api::Result<Task> {
         let rule = self.laid_over(api::NatRule::default(), stamp);
-        tenant.client().create_nat_rule(&self.edge_gateway_id, &rule).await
+        api.client().create_nat_rule(&self.edge_gateway_id, &rule).await
     }
 
     // The task's owner is the gateway.
-    async fn made_by(_: &Tenant, _: &Task) -> api::Result<Option<NatRuleId>> {
+    async fn made_by(_: &Connection, _: &Task) -> api::Result<Option<NatRuleId>> {
         Ok(None)
     }
 
-    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<NatRuleId>> {
-        let rules = tenant.client().nat_rule_descriptions(&self.edge_gateway_id).await?;
+    async fn find(&self, api: &Connection, stamp: &str) -> api::Result<Option<NatRuleId>> {
+        let rules = api.client().nat_rule_descriptions(&self.edge_gateway_id).await?;
         Ok(rules.into_iter().find(|(_, description)| description == stamp).map(|(id, _)| id))
     }
 }

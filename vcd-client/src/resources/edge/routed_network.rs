@@ -10,10 +10,10 @@ use iac_core::{Context, Result};
 use ipnet::IpNet;
 
 use crate::api::{self, EdgeGatewayId, IpRange, NetworkId, OrgNetwork, Subnet, Task};
+use crate::connection::{Kind, NetworkFacts, unless_gone};
 use crate::resources::checks::{self, newly, stored};
 use crate::resources::creation::{self, Stamped};
-use crate::resources::tenant::{Kind, NetworkFacts, unless_gone};
-use crate::{CloudDirector, Tenant};
+use crate::{CloudDirector, Connection};
 
 /// `vcd_network_routed_v2`: a network of the organization, behind an edge gateway.
 #[derive(Clone, Debug, Schema)]
@@ -90,18 +90,18 @@ impl Resource for RoutedNetwork {
     async fn check(
         planned: &RoutedNetworkPlan,
         review: &mut Review<'_, Self>,
-        tenant: &Tenant,
+        api: &Connection,
     ) -> Result<()> {
         let prior = review.prior();
-        super::check_gateway(tenant, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id).await;
+        super::check_gateway(api, review, Self::EDGE_GATEWAY_ID, &planned.edge_gateway_id).await;
         if let Some(name) = planned.name.known() {
             let id = prior.and_then(|prior| prior.id.clone());
             let facts =
                 NetworkFacts { name: name.clone(), id, gateways: Vec::from_iter(planned.subnet()) };
-            tenant.roster().networks.insert(name.clone(), facts);
+            api.roster().networks.insert(name.clone(), facts);
         }
         if let Some(name) = newly(&planned.name, prior.map(|prior| &prior.name))
-            && tenant.vdc().await?.networks.iter().any(|network| network.name == *name)
+            && api.vdc().await?.networks.iter().any(|network| network.name == *name)
         {
             review.occupied(Self::NAME, format!("the VDC has a network {name:?} already"));
         }
@@ -112,18 +112,18 @@ impl Resource for RoutedNetwork {
         super::limits(&self.edge_gateway_id)
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let made = creation::create(self, tenant, op).await?;
-        made.update(&made, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        let made = creation::create(self, api, op).await?;
+        made.update(&made, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let found = fetch(stored(&self.id)?, tenant).await?;
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let found = fetch(stored(&self.id)?, api).await?;
         found.map(|network| self.as_found(&network)).transpose()
     }
 
-    async fn update(&self, _: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        let (id, client) = (stored(&self.id)?, tenant.client());
+    async fn update(&self, _: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        let (id, client) = (stored(&self.id)?, api.client());
         let replace = || async {
             let mut network = client.network(id).await?;
             network.name.clone_from(&self.name);
@@ -131,49 +131,49 @@ impl Resource for RoutedNetwork {
             network.subnets.iter_mut().take(1).for_each(|subnet| self.fill(subnet));
             client.update_network(id, &network).await
         };
-        tenant.perform(op, replace).await?;
+        api.perform(op, replace).await?;
         self.as_found(&client.network(id).await?)
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
         let id = stored(&self.id)?;
-        Ok(tenant.perform(op, || tenant.client().delete_network(id)).await.map(drop)?)
+        Ok(api.perform(op, || api.client().delete_network(id)).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        creation::recover(self, tenant, intent).await
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(self, api, intent).await
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::RoutedNetwork, id).await? else { return Ok(None) };
-        Self::load(&place.id()?, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::RoutedNetwork, id).await? else { return Ok(None) };
+        Self::load(&place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
-        Self::load(&tenant.adopted(Kind::RoutedNetwork, entry, "id").await?, tenant).await
+        Self::load(&api.adopted(Kind::RoutedNetwork, entry, "id").await?, api).await
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant.import_id(Kind::RoutedNetwork, stored(&self.id)?, None).await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::RoutedNetwork, stored(&self.id)?, None).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        tenant.discover(Kind::RoutedNetwork).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        api.discover(Kind::RoutedNetwork).await
     }
 }
 
-async fn fetch(id: &NetworkId, tenant: &Tenant) -> api::Result<Option<OrgNetwork>> {
-    let is_listed = async { Ok(tenant.all_networks().await?.iter().any(|(found, _)| found == id)) };
-    unless_gone(tenant.client().network(id).await, is_listed).await
+async fn fetch(id: &NetworkId, api: &Connection) -> api::Result<Option<OrgNetwork>> {
+    let is_listed = async { Ok(api.all_networks().await?.iter().any(|(found, _)| found == id)) };
+    unless_gone(api.client().network(id).await, is_listed).await
 }
 
 impl RoutedNetwork {
-    async fn load(id: &NetworkId, tenant: &Tenant) -> Result<Option<Self>> {
-        let Some(network) = fetch(id, tenant).await? else { return Ok(None) };
+    async fn load(id: &NetworkId, api: &Connection) -> Result<Option<Self>> {
+        let Some(network) = fetch(id, api).await? else { return Ok(None) };
         let edge = network.edge_gateway().context("no gateway routes the network")?;
         Self::of(id, edge, &network).map(Some)
     }
@@ -222,22 +222,24 @@ impl Stamped for RoutedNetwork {
         &self.name
     }
 
-    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
-        let gateway = IpNet::new(self.gateway, self.prefix_length).context("prefix_length")?;
+    async fn start(&self, api: &Connection, stamp: &str) -> api::Result<Task> {
+        let gateway = IpNet::new(self.gateway, self.prefix_length)
+            .context("prefix_length")
+            .map_err(api::Error::of_core)?;
         let mut subnet = Subnet::new(gateway);
         self.fill(&mut subnet);
-        let edge = tenant.edge_gateway(&self.edge_gateway_id).await?;
+        let edge = api.edge_gateway(&self.edge_gateway_id).await?;
         let mut network = OrgNetwork::routed(&self.name, &edge, subnet);
         network.description = stamp.to_owned();
-        tenant.client().create_network(&network).await
+        api.client().create_network(&network).await
     }
 
-    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<NetworkId>> {
-        let all = tenant.all_networks().await?;
+    async fn find(&self, api: &Connection, stamp: &str) -> api::Result<Option<NetworkId>> {
+        let all = api.all_networks().await?;
         Ok(all.iter().find(|(_, network)| network.description == stamp).map(|(id, _)| id.clone()))
     }
 
-    async fn is_broken(&self, tenant: &Tenant) -> Result<bool> {
-        Ok(tenant.client().network(stored(&self.id)?).await?.has_failed())
+    async fn is_broken(&self, api: &Connection) -> Result<bool> {
+        Ok(api.client().network(stored(&self.id)?).await?.has_failed())
     }
 }

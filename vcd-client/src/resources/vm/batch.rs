@@ -13,25 +13,24 @@ use super::member::{Target, stop};
 use super::narrow::{Attempt, narrow};
 use super::schema::Machine;
 use super::shape::Goal;
-use crate::Tenant;
+use crate::Connection;
 use crate::api::{
     self, AllocationMode, Error, Recompose, Result, Status, Stop, TemplateVm, Vapp, VappId, VmId,
 };
+use crate::connection::several;
 use crate::resources::checks::stored;
 use crate::resources::creation::{Checkpoint, stamp};
-use crate::resources::tenant::several;
 
 pub(super) type Order<'a> = (&'a Work<VappVm>, &'a Operation);
 
 /// Carries out `orders` in `vapp`, and answers in the same order.
 pub(super) async fn run(
-    tenant: &Tenant,
+    api: &Connection,
     vapp: &VappId,
     orders: &[Order<'_>],
 ) -> Vec<Result<Option<VappVm>>> {
-    let _turn = tenant.take_turn(vapp).await;
-    let mut batch =
-        Batch { tenant, vapp, orders, answers: orders.iter().map(|_| Ok(None)).collect() };
+    let _turn = api.take_turn(vapp).await;
+    let mut batch = Batch { api, vapp, orders, answers: orders.iter().map(|_| Ok(None)).collect() };
     // In this order, so that each finds the names and addresses free that those before it give up.
     batch.delete().await;
     batch.update().await;
@@ -40,7 +39,7 @@ pub(super) async fn run(
 }
 
 struct Batch<'a> {
-    tenant: &'a Tenant,
+    api: &'a Connection,
     vapp: &'a VappId,
     orders: &'a [Order<'a>],
     answers: Vec<Result<Option<VappVm>>>,
@@ -71,30 +70,30 @@ impl Batch<'_> {
         op: &Operation,
         fill: impl Fn(&mut Recompose, &Vapp) + Sync,
     ) -> Result<(Arc<Vapp>, Option<Error>)> {
-        let Self { tenant, vapp, .. } = self;
+        let Self { api, vapp, .. } = self;
         let send = || async {
-            let vapp = tenant.existing_vapp(vapp).await?;
+            let vapp = api.existing_vapp(vapp).await?;
             let mut changes = Recompose::of(&vapp);
             fill(&mut changes, &vapp);
             if changes.add.is_empty() && changes.delete.is_empty() {
                 return Ok(None);
             }
-            tenant.client().recompose(&changes).await.map(Some)
+            api.client().recompose(&changes).await.map(Some)
         };
-        let error = tenant.perform(op, send).await.err();
+        let error = api.perform(op, send).await.err();
         if error.as_ref().is_some_and(Error::is_uncertain) {
             op.progress("the outcome of a request is unclear; waiting for the vApp's tasks to end");
             let is_idle = |_| async {
-                Ok::<_, Error>(tenant.client().vapp(vapp).await?.tasks.is_empty().then_some(()))
+                Ok::<_, Error>(api.client().vapp(vapp).await?.tasks.is_empty().then_some(()))
             };
             poll(op.timeout(), is_idle).await?;
-            tenant.forget();
+            api.forget();
         }
-        Ok((tenant.existing_vapp(vapp).await?, error))
+        Ok((api.existing_vapp(vapp).await?, error))
     }
 
     async fn delete(&mut self) {
-        let (tenant, orders) = (self.tenant, self.orders);
+        let (api, orders) = (self.api, self.orders);
         let mut reads = Vec::new();
         for (index, (work, _)) in orders.iter().enumerate() {
             if let Work::Delete(vm) = work {
@@ -110,7 +109,7 @@ impl Batch<'_> {
             doomed.iter_mut().for_each(|(_, vm)| vm.deployed = false);
         }
         let releases = doomed.iter().map(|(index, vm)| {
-            let released = release(tenant, orders[*index].1, vm);
+            let released = release(api, orders[*index].1, vm);
             released.map(|outcome| (*index, outcome.map(|()| vm.id.clone()))).boxed()
         });
         let released = several(releases.collect()).await;
@@ -136,22 +135,20 @@ impl Batch<'_> {
     /// Stops the vApp, unless that would stop another VM too, and says whether it did.
     async fn stop_together(&self, op: &Operation, doomed: &[(usize, api::Vm)]) -> bool {
         let stop = || async {
-            let vapp = self.tenant.existing_vapp(self.vapp).await?;
+            let vapp = self.api.existing_vapp(self.vapp).await?;
             let mut deployed = vapp.vms.iter().filter(|vm| vm.deployed);
             match deployed.all(|vm| doomed.iter().any(|(_, ours)| ours.id == vm.id)) {
-                true => {
-                    self.tenant.client().undeploy_vapp(self.vapp, Stop::PowerOff).await.map(Some)
-                }
+                true => self.api.client().undeploy_vapp(self.vapp, Stop::PowerOff).await.map(Some),
                 false => Ok(None),
             }
         };
         doomed.iter().filter(|(_, vm)| vm.deployed).count() > 1
-            && matches!(self.tenant.perform(op, stop).await, Ok(Some(_)))
+            && matches!(self.api.perform(op, stop).await, Ok(Some(_)))
     }
 
     async fn read_doomed(&self, vm: &VappVm) -> Result<Option<api::Vm>> {
-        let vapp = self.tenant.vapp(self.vapp).await?;
-        match self.tenant.vm_in(vapp.as_deref(), stored(&vm.id)?).await? {
+        let vapp = self.api.vapp(self.vapp).await?;
+        match self.api.vm_in(vapp.as_deref(), stored(&vm.id).map_err(Error::of_core)?).await? {
             Some(found) if found.vapp_id.as_ref() != Some(self.vapp) => {
                 Err(Error::invalid("the VM has been moved to another vApp since the plan"))
             }
@@ -170,7 +167,7 @@ impl Batch<'_> {
         let targets = self.orders.iter().enumerate().filter_map(|(index, (work, op))| {
             let Work::Update { prior, desired } = work else { return None };
             let (desired, prior) = (desired.settings(), Some(prior.settings()));
-            let id = stored(&desired.id).cloned().map_err(Error::from);
+            let id = stored(&desired.id).cloned().map_err(Error::of_core);
             Some((index, id.map(|id| Target { op, id, desired, prior })))
         });
         let targets = self.sift(targets.collect::<Vec<_>>());
@@ -179,7 +176,7 @@ impl Batch<'_> {
 
     async fn converge(&mut self, targets: Vec<(usize, Target<'_>)>) {
         let (indices, targets): (Vec<_>, Vec<_>) = targets.into_iter().unzip();
-        let outcomes = converge(self.tenant, Some(self.vapp), targets).await;
+        let outcomes = converge(self.api, Some(self.vapp), targets).await;
         for (index, outcome) in indices.into_iter().zip(outcomes) {
             let name = subject(self.orders[index].0).vapp_name.clone();
             self.answers[index] = outcome.map(|vm| Some(VappVm::of(name, vm)));
@@ -214,9 +211,10 @@ impl Batch<'_> {
         let (work, op) = self.orders[index];
         let request = async {
             let request =
-                Goal::request(self.tenant, subject(work).settings(), stamp(op.token())).await?;
+                Goal::request(self.api, subject(work).settings(), stamp(op.token())).await?;
             op.checkpoint(&Checkpoint { vapp: Some(self.vapp.clone()), ..Checkpoint::default() })
-                .await?;
+                .await
+                .map_err(Error::of_core)?;
             Ok(request)
         };
         (index, request.await)
@@ -273,13 +271,13 @@ pub(super) fn subject(work: &Work<VappVm>) -> &VappVm {
 }
 
 /// Makes a VM ready to be deleted. Its independent disks outlive it.
-pub(super) async fn release(tenant: &Tenant, op: &Operation, vm: &api::Vm) -> Result<()> {
+pub(super) async fn release(api: &Connection, op: &Operation, vm: &api::Vm) -> Result<()> {
     if vm.deployed {
-        stop(tenant, op, vm, Stop::PowerOff).await?;
+        stop(api, op, vm, Stop::PowerOff).await?;
     }
     let attached: Vec<_> = vm.disks().iter().filter_map(|disk| disk.independent.as_ref()).collect();
     for disk in attached {
-        tenant.perform(op, || tenant.client().detach_disk(&vm.id, disk)).await?;
+        api.perform(op, || api.client().detach_disk(&vm.id, disk)).await?;
     }
     Ok(())
 }

@@ -8,10 +8,11 @@ use iac_core::{Address, Error, Field, Planned, Result};
 use super::schema::Machine;
 use super::takeover::UNKNOWN_TEMPLATE;
 use super::{Disk, Nic, NicPlan, Vm, VmPlan, effects, review, shape};
-use crate::Tenant;
+use crate::Connection;
 use crate::api::{self, SizingPolicy, VmRecord};
-use crate::resources::checks::{newly, require, unknown};
-use crate::resources::tenant::NetworkFacts;
+use crate::connection::NetworkFacts;
+use crate::connection::unknown;
+use crate::resources::checks::{newly, require};
 
 /// The length of a NetBIOS name.
 const LONGEST_WINDOWS_NAME: usize = 15;
@@ -20,19 +21,19 @@ const LONGEST_WINDOWS_NAME: usize = 15;
 pub(super) async fn check<R: Machine>(
     planned: &VmPlan,
     review: &mut Review<'_, R>,
-    tenant: &Tenant,
+    api: &Connection,
     networks: impl Future<Output = api::Result<Option<Vec<NetworkFacts>>>>,
 ) -> Result<()> {
     let prior = review.prior().map(R::settings);
     let prior = prior.as_ref();
-    enroll(planned, prior, review.address(), tenant);
+    enroll(planned, prior, review.address(), api);
 
     let inherited = match prior {
-        None => template(planned, review, tenant).await,
+        None => template(planned, review, api).await,
         Some(_) => None,
     };
-    sizing(planned, prior, inherited.as_ref(), review, tenant).await?;
-    storage(planned, prior, review, tenant).await;
+    sizing(planned, prior, inherited.as_ref(), review, api).await?;
+    storage(planned, prior, review, api).await;
 
     let is_moved = |nic: &&NicPlan| {
         let old = prior.zip(nic.index.known()).and_then(|(prior, index)| prior.nic(*index));
@@ -44,7 +45,7 @@ pub(super) async fn check<R: Machine>(
         && let Some(networks) = networks.await?
     {
         for declared in moved {
-            nic(declared, &networks, review, tenant).await?;
+            nic(declared, &networks, review, api).await?;
         }
     }
     if let Some(prior) = prior {
@@ -54,8 +55,8 @@ pub(super) async fn check<R: Machine>(
 }
 
 /// Notes what later checks and the apply have to know of the declaration.
-fn enroll(planned: &VmPlan, prior: Option<&Vm>, address: &Address, tenant: &Tenant) {
-    let mut roster = tenant.roster();
+fn enroll(planned: &VmPlan, prior: Option<&Vm>, address: &Address, api: &Connection) {
+    let mut roster = api.roster();
     let Some((prior, id)) = prior.and_then(|prior| Some((prior, prior.id.as_ref()?))) else {
         roster.staying_vms.remove(address);
         return;
@@ -74,7 +75,7 @@ fn enroll(planned: &VmPlan, prior: Option<&Vm>, address: &Address, tenant: &Tena
 async fn template<R>(
     planned: &VmPlan,
     review: &mut Review<'_, R>,
-    tenant: &Tenant,
+    api: &Connection,
 ) -> Option<VmRecord> {
     let id =
         planned.vapp_template_id.known().filter(|_| !planned.vm_name_in_template.is_unknown())?;
@@ -87,14 +88,14 @@ async fn template<R>(
         );
         return None;
     }
-    let found = tenant.template(id).await.map_err(|error| match error.is_forbidden() {
+    let found = api.template(id).await.map_err(|error| match error.is_not_found_or_denied() {
         true => api::Error::invalid(format!("there is no template {id} that this user can see"))
             .with_detail("Look it up by name with `data::VappTemplate`, which lists the choices."),
         false => error,
     });
     let template = require(review, Vm::VAPP_TEMPLATE_ID, found)?;
     let source = shape::source(&template, planned.vm_name_in_template.known());
-    let found = tenant.template_vm(require(review, Vm::VM_NAME_IN_TEMPLATE, source)?).await;
+    let found = api.template_vm(require(review, Vm::VM_NAME_IN_TEMPLATE, source)?).await;
     let source = require(review, Vm::VAPP_TEMPLATE_ID, found)??;
     if let Some(name) = planned.computer_name.known()
         && name.len() > LONGEST_WINDOWS_NAME
@@ -114,7 +115,7 @@ async fn sizing<R: Machine>(
     prior: Option<&Vm>,
     inherited: Option<&VmRecord>,
     review: &mut Review<'_, R>,
-    tenant: &Tenant,
+    api: &Connection,
 ) -> Result<()> {
     let is_resized = newly(&planned.memory, prior.and_then(|vm| vm.memory.as_ref())).is_some()
         || newly(&planned.cpus, prior.and_then(|vm| vm.cpus.as_ref())).is_some()
@@ -122,12 +123,12 @@ async fn sizing<R: Machine>(
     let id = match (&planned.sizing_policy_id, prior) {
         (Planned::Known(id), _) => Some(id.clone()),
         (Planned::Unset, Some(prior)) if is_resized => prior.sizing_policy_id.clone(),
-        (Planned::Unset, None) if is_resized => tenant.vdc().await?.default_sizing_policy.clone(),
+        (Planned::Unset, None) if is_resized => api.vdc().await?.default_sizing_policy.clone(),
         _ => None,
     };
     let mut policy = None;
     if let Some(id) = id {
-        let all = tenant.sizing_policies().await?;
+        let all = api.sizing_policies().await?;
         policy = all.iter().find(|policy| policy.id == id).cloned();
         if policy.is_none()
             && newly(&planned.sizing_policy_id, prior.and_then(|vm| vm.sizing_policy_id.as_ref()))
@@ -191,7 +192,7 @@ async fn storage<R>(
     planned: &VmPlan,
     prior: Option<&Vm>,
     review: &mut Review<'_, R>,
-    tenant: &Tenant,
+    api: &Connection,
 ) {
     let own = newly(&planned.storage_profile, prior.and_then(|vm| vm.storage_profile.as_ref()));
     let mut profiles = vec![(Vm::STORAGE_PROFILE, own)];
@@ -203,7 +204,7 @@ async fn storage<R>(
     }
     for (field, name) in profiles {
         if let Some(name) = name {
-            let found = tenant.storage_profile(name).await;
+            let found = api.storage_profile(name).await;
             require(review, field, found);
         }
     }
@@ -213,13 +214,13 @@ async fn nic<R>(
     nic: &NicPlan,
     networks: &[NetworkFacts],
     review: &mut Review<'_, R>,
-    tenant: &Tenant,
+    api: &Connection,
 ) -> Result<()> {
     let (Some(index), Some(name)) = (nic.index.known(), nic.network.known()) else { return Ok(()) };
     let here = Vm::NICS.at(*index as usize);
     let Some(network) = networks.iter().find(|network| network.name == *name) else {
         let mut problem = unknown("network", name, networks.iter().map(|network| &*network.name));
-        if tenant.planned_networks().await?.iter().any(|network| network.name == *name) {
+        if api.planned_networks().await?.iter().any(|network| network.name == *name) {
             problem = problem.with_detail(
                 "The VDC has it, but the vApp does not. Declare a `VappOrgNetwork`, and use its `name()`.",
             );
@@ -233,9 +234,9 @@ async fn nic<R>(
         return Ok(());
     }
     // If one of the stack's own VMs has it, that one either gives it up or claims it too.
-    let is_ours = tenant.roster().stored_addresses.contains(&(name.clone(), ip));
+    let is_ours = api.roster().stored_addresses.contains(&(name.clone(), ip));
     let Some(id) = network.id.as_ref().filter(|_| !is_ours) else { return Ok(()) };
-    match tenant.allocations(id).await {
+    match api.allocations(id).await {
         Ok(taken) => {
             if let Some(taken) = taken.iter().find(|taken| taken.ip == ip) {
                 review.error(
@@ -244,7 +245,7 @@ async fn nic<R>(
                 );
             }
         }
-        Err(error) if error.is_forbidden() => {
+        Err(error) if error.is_not_found_or_denied() => {
             review.warn(field, format!("this user may not see whether {ip} is taken"));
         }
         Err(error) => return Err(error.into()),

@@ -8,22 +8,22 @@ use super::Vm;
 use super::member::{Listing, Member, Target, read};
 use super::narrow::{Attempt, narrow};
 use super::shape::is_same_script;
-use crate::Tenant;
+use crate::Connection;
 use crate::api::{self, Recompose, Result, Status, VappId};
-use crate::resources::tenant::several;
+use crate::connection::several;
 
 /// Takes all `targets` through each step together. One that fails drops out, and the others go on.
 ///
 /// `vapp` is `None` for a standalone VM. The answers are in the order of `targets`.
 pub(super) async fn converge(
-    tenant: &Tenant,
+    api: &Connection,
     vapp: Option<&VappId>,
     targets: Vec<Target<'_>>,
 ) -> Vec<Result<Vm>> {
     // For one VM, its own document is the smaller one.
-    let mut fleet = Fleet { tenant, vapp: vapp.filter(|_| targets.len() > 1), members: Vec::new() };
+    let mut fleet = Fleet { api, vapp: vapp.filter(|_| targets.len() > 1), members: Vec::new() };
     let listing = fleet.listing().await;
-    let joins = targets.into_iter().map(|target| Member::join(tenant, &listing, target).boxed());
+    let joins = targets.into_iter().map(|target| Member::join(api, &listing, target).boxed());
     let mut refusals = Vec::new();
     for joined in several(joins.collect()).await {
         refusals.push(joined.map(|member| fleet.members.push(member)).err());
@@ -42,7 +42,7 @@ pub(super) async fn converge(
 }
 
 struct Fleet<'a> {
-    tenant: &'a Tenant,
+    api: &'a Connection,
     vapp: Option<&'a VappId>,
     members: Vec<Member<'a>>,
 }
@@ -50,7 +50,7 @@ struct Fleet<'a> {
 impl<'a> Fleet<'a> {
     async fn listing(&self) -> Listing {
         match self.vapp {
-            Some(id) => self.tenant.existing_vapp(id).await.map(Some),
+            Some(id) => self.api.existing_vapp(id).await.map(Some),
             None => Ok(None),
         }
     }
@@ -63,9 +63,8 @@ impl<'a> Fleet<'a> {
     }
 
     async fn read(&self, listing: &Listing, group: &[usize]) -> Vec<Result<api::Vm>> {
-        let reads = group
-            .iter()
-            .map(|index| read(self.tenant, listing, &self.members[*index].vm.id).boxed());
+        let reads =
+            group.iter().map(|index| read(self.api, listing, &self.members[*index].vm.id).boxed());
         several(reads.collect()).await
     }
 
@@ -91,7 +90,7 @@ impl<'a> Fleet<'a> {
     }
 
     async fn reconfigure_group(&self, group: Vec<usize>) -> Attempt {
-        let (client, op) = (self.tenant.client(), self.members[group[0]].op);
+        let (client, op) = (self.api.client(), self.members[group[0]].op);
         let send = || async {
             let listing = if group.len() > 1 { self.listing().await } else { Ok(None) };
             let mut edits = Vec::new();
@@ -108,7 +107,7 @@ impl<'a> Fleet<'a> {
                 (_, [(before, after), ..]) => client.reconfigure_vm(before, after).await.map(Some),
             }
         };
-        let error = self.tenant.perform(op, send).await.err();
+        let error = self.api.perform(op, send).await.err();
         let listing = if group.len() > 1 { self.listing().await } else { Ok(None) };
         let mut left = Vec::new();
         for (index, vm) in group.iter().zip(self.read(&listing, &group).await) {
@@ -135,14 +134,14 @@ impl<'a> Fleet<'a> {
         let starting: Vec<_> = self.members.iter().filter(plain).collect();
         let (Some(id), [first, _, ..]) = (self.vapp, starting.as_slice()) else { return false };
         let start = || async {
-            let vapp = self.tenant.existing_vapp(id).await?;
+            let vapp = self.api.existing_vapp(id).await?;
             let mut stopped = vapp.vms.iter().filter(|vm| vm.status != Status::PoweredOn);
             match stopped.all(|vm| starting.iter().any(|member| member.vm.id == vm.id)) {
-                true => self.tenant.client().power_on_vapp(id).await.map(Some),
+                true => self.api.client().power_on_vapp(id).await.map(Some),
                 false => Ok(None),
             }
         };
-        self.tenant.perform(first.op, start).await != Ok(None)
+        self.api.perform(first.op, start).await != Ok(None)
     }
 
     async fn start(&mut self) {

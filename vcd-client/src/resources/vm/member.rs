@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use super::shape::{Goal, needs_off, source};
 use super::{CustomizationMode, Entry, Vm};
-use crate::Tenant;
+use crate::Connection;
 use crate::api::{self, CustomizationStatus, Error, Result, Status, Stop, Vapp, VmId};
 use crate::resources::creation::{Checkpoint, is_stamp};
 
@@ -23,7 +23,7 @@ pub(super) struct Target<'a> {
 }
 
 pub(super) struct Member<'a> {
-    tenant: &'a Tenant,
+    api: &'a Connection,
     pub op: &'a Operation,
     pub goal: Goal,
     /// The VM when it was last read.
@@ -37,19 +37,19 @@ pub(super) struct Member<'a> {
 
 pub(super) type Listing = Result<Option<Arc<Vapp>>>;
 
-pub(super) async fn read(tenant: &Tenant, listing: &Listing, id: &VmId) -> Result<api::Vm> {
-    let found = tenant.vm_in(listing.clone()?.as_deref(), id).await?;
+pub(super) async fn read(api: &Connection, listing: &Listing, id: &VmId) -> Result<api::Vm> {
+    let found = api.vm_in(listing.clone()?.as_deref(), id).await?;
     found.ok_or_else(|| Error::invalid(format!("the VM {id} no longer exists")))
 }
 
 /// Stops a VM, through its guest if that is `wanted` and possible.
-pub(in crate::resources) async fn stop(
-    tenant: &Tenant,
+pub(crate) async fn stop(
+    api: &Connection,
     op: &Operation,
     vm: &api::Vm,
     wanted: Stop,
 ) -> Result<()> {
-    let undeploy = |how| tenant.perform(op, move || tenant.client().undeploy_vm(&vm.id, how));
+    let undeploy = |how| api.perform(op, move || api.client().undeploy_vm(&vm.id, how));
     if wanted == Stop::Shutdown && vm.status == Status::PoweredOn {
         match undeploy(Stop::Shutdown).await {
             Err(error) if !error.is_busy() && !error.is_uncertain() => {
@@ -66,17 +66,17 @@ pub(in crate::resources) async fn stop(
 
 impl<'a> Member<'a> {
     pub(super) async fn join(
-        tenant: &'a Tenant,
+        api: &'a Connection,
         listing: &Listing,
         target: Target<'a>,
     ) -> Result<Self> {
         let Target { op, id, desired, prior } = target;
-        let vm = read(tenant, listing, &id).await?;
+        let vm = read(api, listing, &id).await?;
         let was_off = prior.as_ref().is_some_and(|prior| !prior.power_on);
         // The stamp goes with the first configuration, so this resumes a creation that had none.
         let mut goal =
-            Goal::new(tenant, desired, prior.filter(|_| !is_stamp(&vm.description))).await?;
-        goal.placed_disks = tenant.roster().placed_disks.get(&id).cloned().unwrap_or_default();
+            Goal::new(api, desired, prior.filter(|_| !is_stamp(&vm.description))).await?;
+        goal.placed_disks = api.roster().placed_disks.get(&id).cloned().unwrap_or_default();
         let after = goal.applied_to(&vm)?;
 
         let is_cold = needs_off(&vm, &after) || goal.forces_customization();
@@ -95,7 +95,7 @@ impl<'a> Member<'a> {
         let must_stop = (is_cold && vm.deployed) || (is_running && !goal.desired.power_on);
         let is_new = |disk: &&api::Disk| vm.disks().iter().all(|old| old.slot != disk.slot);
         let added = after.disks().iter().filter(is_new).map(|disk| disk.slot.to_string()).collect();
-        Ok(Self { tenant, op, goal, added, must_stop, started: Instant::now(), failure: None, vm })
+        Ok(Self { api, op, goal, added, must_stop, started: Instant::now(), failure: None, vm })
     }
 
     /// `vm` with what it is to be reconfigured to, unless it is that already.
@@ -107,38 +107,40 @@ impl<'a> Member<'a> {
 
     /// What has to happen before the VM is reconfigured.
     pub(super) async fn prepare(&self) -> Result<()> {
-        let (Self { tenant, op, vm, goal, .. }, client) = (self, self.tenant.client());
+        let (Self { api, op, vm, goal, .. }, client) = (self, self.api.client());
         if goal.prior.is_none() || !self.added.is_empty() {
             let (id, vapp, parts) =
                 (Some(vm.id.to_string()), vm.vapp_id.clone(), self.added.clone());
-            op.checkpoint(&Checkpoint { task: None, id, vapp, parts }).await?;
+            op.checkpoint(&Checkpoint { task: None, id, vapp, parts })
+                .await
+                .map_err(Error::of_core)?;
         }
         if self.must_stop {
             op.progress("shutting down");
-            stop(tenant, op, vm, Stop::Shutdown).await?;
+            stop(api, op, vm, Stop::Shutdown).await?;
         }
         if goal.prior.is_none() && goal.desired.consolidate_disks_on_create == Some(true) {
-            tenant.perform(op, || client.consolidate(&vm.id)).await?;
+            api.perform(op, || client.consolidate(&vm.id)).await?;
         }
         let flags = goal.applied_to(vm)?.hot_add.unwrap_or_default();
         if flags != vm.hot_add.unwrap_or_default() {
-            tenant.perform(op, || client.set_hot_add(&vm.id, flags)).await?;
+            api.perform(op, || client.set_hot_add(&vm.id, flags)).await?;
         }
         Ok(())
     }
 
     pub(super) async fn write_entries(&self) -> Result<()> {
-        let (Self { tenant, op, vm, .. }, client) = (self, self.tenant.client());
+        let (Self { api, op, vm, .. }, client) = (self, self.api.client());
         let (set, remove) = self.entries(|vm| &vm.metadata);
         if !set.is_empty() {
-            tenant.perform(op, || client.merge_metadata(&vm.id, &set)).await?;
+            api.perform(op, || client.merge_metadata(&vm.id, &set)).await?;
         }
         for key in &remove {
-            tenant.perform(op, || client.delete_metadata(&vm.id, key)).await?;
+            api.perform(op, || client.delete_metadata(&vm.id, key)).await?;
         }
         let (set, remove) = self.entries(|vm| &vm.guest_properties);
         if !(set.is_empty() && remove.is_empty()) {
-            tenant.perform(op, || client.edit_guest_properties(&vm.id, &set, &remove)).await?;
+            api.perform(op, || client.edit_guest_properties(&vm.id, &set, &remove)).await?;
         }
         Ok(())
     }
@@ -164,19 +166,19 @@ impl<'a> Member<'a> {
     }
 
     pub(super) async fn start(&self) -> Result<()> {
-        let (Self { tenant, op, vm, .. }, client) = (self, self.tenant.client());
+        let (Self { api, op, vm, .. }, client) = (self, self.api.client());
         if !self.should_start() {
             Ok(())
         } else if self.failure.is_none() && self.goal.forces_customization() {
-            tenant.perform(op, || client.power_on_and_customize(&vm.id)).await.map(drop)
+            api.perform(op, || client.power_on_and_customize(&vm.id)).await.map(drop)
         } else {
-            tenant.perform(op, || client.power_on_vm(&vm.id)).await.map(drop)
+            api.perform(op, || client.power_on_vm(&vm.id)).await.map(drop)
         }
     }
 
     /// Waits for the one run of a VM that is customized once, and then switches customization off.
     pub(super) async fn see_customization_out(&self) -> Result<()> {
-        let (Self { tenant, op, vm, goal, .. }, client) = (self, self.tenant.client());
+        let (Self { api, op, vm, goal, .. }, client) = (self, self.api.client());
         if goal.desired.mode() != Some(CustomizationMode::Once) || !vm.customization.enabled {
             return Ok(());
         }
@@ -192,14 +194,14 @@ impl<'a> Member<'a> {
             settings.enabled = false;
             client.set_customization(&vm.id, &settings).await
         };
-        tenant.perform(op, switch_off).await.map(drop)
+        api.perform(op, switch_off).await.map(drop)
     }
 
     async fn wait_for_guest(&self) -> Result<()> {
         self.op.progress("waiting for the guest's customization");
-        let patience = self.tenant.customization_timeout;
+        let patience = self.api.customization_timeout;
         let check = |_| async {
-            let status = self.tenant.client().customization_status(&self.vm.id).await?;
+            let status = self.api.client().customization_status(&self.vm.id).await?;
             Ok::<_, Error>(Some(status).filter(|status| *status != CustomizationStatus::Pending))
         };
         match poll(patience.saturating_sub(self.started.elapsed()), check).await? {
@@ -218,24 +220,24 @@ impl<'a> Member<'a> {
 
     pub(super) async fn answer(&self) -> Result<Vm> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        self.goal.desired.with_added(&self.added).observed(self.tenant, &self.vm).await
+        self.goal.desired.with_added(&self.added).observed(self.api, &self.vm).await
     }
 }
 
 impl Goal {
-    pub(super) async fn new(tenant: &Tenant, desired: Vm, prior: Option<Vm>) -> Result<Self> {
-        let profiles = tenant.vdc().await?.storage_profiles.clone();
+    pub(super) async fn new(api: &Connection, desired: Vm, prior: Option<Vm>) -> Result<Self> {
+        let profiles = api.vdc().await?.storage_profiles.clone();
         Ok(Self { desired, prior, profiles, placed_disks: Vec::new() })
     }
 
     /// What to ask for in the request that creates `declared`.
     pub(super) async fn request(
-        tenant: &Tenant,
+        api: &Connection,
         declared: Vm,
         stamp: String,
     ) -> Result<api::TemplateVm> {
-        let template = tenant.template(&declared.vapp_template_id).await?;
+        let template = api.template(&declared.vapp_template_id).await?;
         let source = source(&template, declared.vm_name_in_template.as_ref())?;
-        Self::new(tenant, declared, None).await?.copy_of(source, stamp)
+        Self::new(api, declared, None).await?.copy_of(source, stamp)
     }
 }

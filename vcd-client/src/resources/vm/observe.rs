@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::shape::is_same_script;
 use super::{Customization, CustomizationMode, Disk, Entry, Nic, Vm};
-use crate::Tenant;
+use crate::Connection;
 use crate::api::{self, Status};
 use crate::resources::creation;
 
@@ -13,13 +13,13 @@ impl Vm {
     ///
     /// Metadata, guest properties and the script are taken only as far as they are declared: they
     /// cost requests, or may hold the secrets of others.
-    pub(super) async fn observed(&self, tenant: &Tenant, found: &api::Vm) -> api::Result<Self> {
+    pub(super) async fn observed(&self, api: &Connection, found: &api::Vm) -> api::Result<Self> {
         let (mut metadata, mut guest_properties) = (Vec::new(), Vec::new());
         if !self.metadata.is_empty() {
-            metadata = entries(&self.metadata, tenant.client().metadata(&found.id).await?);
+            metadata = entries(&self.metadata, api.client().metadata(&found.id).await?);
         }
         if !self.guest_properties.is_empty() {
-            let all = tenant.client().guest_properties(&found.id).await?;
+            let all = api.client().guest_properties(&found.id).await?;
             guest_properties = entries(&self.guest_properties, all);
         }
         let (hardware, hot_add) = (found.hardware.as_ref(), found.hot_add.unwrap_or_default());
@@ -51,11 +51,11 @@ impl Vm {
     }
 
     /// As [`observed`](Self::observed), for a VM in state, which the plan's checks have to know.
-    pub(super) async fn refreshed(&self, tenant: &Tenant, found: &api::Vm) -> api::Result<Self> {
+    pub(super) async fn refreshed(&self, api: &Connection, found: &api::Vm) -> api::Result<Self> {
         let addresses = found.nics.iter().filter_map(|nic| nic.network.clone().zip(nic.ip));
-        tenant.roster().stored_addresses.extend(addresses);
-        tenant.roster().stored_vms.insert(found.id.clone());
-        self.observed(tenant, found).await
+        api.roster().stored_addresses.extend(addresses);
+        api.roster().stored_vms.insert(found.id.clone());
+        self.observed(api, found).await
     }
 
     /// This VM, knowing that the stack has added the disks at `slots`.

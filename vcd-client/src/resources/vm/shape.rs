@@ -7,7 +7,8 @@ use crate::api::{
     self, AllocationMode, Bus, Error, Hardware, Named, Result, Slot, StorageProfileId, Template,
     TemplateVm,
 };
-use crate::resources::checks::{listed, unknown};
+use crate::connection::unknown;
+use crate::resources::checks::listed;
 
 impl Vm {
     pub(super) fn nic(&self, index: u32) -> Option<&Nic> {

@@ -13,10 +13,10 @@ use super::member::Target;
 use super::shape::Goal;
 use super::{Vm, VmPlan, batch, check, review, takeover};
 use crate::api::{self, Status, Task, VappId, VmId};
+use crate::connection::Kind;
 use crate::resources::checks::stored;
 use crate::resources::creation::{self, Checkpoint, Stamped};
-use crate::resources::tenant::Kind;
-use crate::{CloudDirector, Tenant};
+use crate::{CloudDirector, Connection};
 
 #[async_trait]
 impl Resource for Vm {
@@ -29,9 +29,12 @@ impl Resource for Vm {
         review::review(planned, review);
     }
 
-    async fn check(planned: &VmPlan, review: &mut Review<'_, Self>, tenant: &Tenant) -> Result<()> {
-        check::check(planned, review, tenant, async { tenant.planned_networks().await.map(Some) })
-            .await
+    async fn check(
+        planned: &VmPlan,
+        review: &mut Review<'_, Self>,
+        api: &Connection,
+    ) -> Result<()> {
+        check::check(planned, review, api, async { api.planned_networks().await.map(Some) }).await
     }
 
     fn hosts(&self) -> Vec<Host> {
@@ -42,63 +45,63 @@ impl Resource for Vm {
         super::TIMEOUT
     }
 
-    async fn create(&self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        creation::create(self, tenant, op).await?.reach(None, tenant, op).await
+    async fn create(&self, api: &Connection, op: &Operation) -> Result<Self> {
+        creation::create(self, api, op).await?.reach(None, api, op).await
     }
 
-    async fn read(&self, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        match tenant.vm(stored(&self.id)?).await? {
-            Some(found) => Ok(Some(self.refreshed(tenant, &found).await?)),
+    async fn read(&self, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        match api.vm(stored(&self.id)?).await? {
+            Some(found) => Ok(Some(self.refreshed(api, &found).await?)),
             None => Ok(None),
         }
     }
 
-    async fn update(&self, prior: &Self, tenant: &Tenant, op: &Operation) -> Result<Self> {
-        tenant.forget();
-        self.reach(Some(prior.clone()), tenant, op).await
+    async fn update(&self, prior: &Self, api: &Connection, op: &Operation) -> Result<Self> {
+        api.forget();
+        self.reach(Some(prior.clone()), api, op).await
     }
 
-    async fn delete(&self, tenant: &Tenant, op: &Operation) -> Result<()> {
-        tenant.forget();
-        let Some(vm) = tenant.vm(stored(&self.id)?).await? else { return Ok(()) };
-        batch::release(tenant, op, &vm).await?;
-        Ok(tenant.perform(op, || tenant.client().delete_vm(&vm.id)).await.map(drop)?)
+    async fn delete(&self, api: &Connection, op: &Operation) -> Result<()> {
+        api.forget();
+        let Some(vm) = api.vm(stored(&self.id)?).await? else { return Ok(()) };
+        batch::release(api, op, &vm).await?;
+        Ok(api.perform(op, || api.client().delete_vm(&vm.id)).await.map(drop)?)
     }
 
-    async fn recover(&self, tenant: &Tenant, intent: &Intent) -> Result<Recovery<Self>> {
-        creation::recover(&self.with_added(&Checkpoint::of(intent)?.parts), tenant, intent).await
+    async fn recover(&self, api: &Connection, intent: &Intent) -> Result<Recovery<Self>> {
+        creation::recover(&self.with_added(&Checkpoint::of(intent)?.parts), api, intent).await
     }
 
-    async fn import(id: &str, tenant: &Tenant, _: &Reading) -> Result<Option<Self>> {
-        let Some(place) = tenant.locate(Kind::StandaloneVm, id).await? else { return Ok(None) };
-        Self::imported(&place.id()?, tenant).await
+    async fn import(id: &str, api: &Connection, _: &Reading) -> Result<Option<Self>> {
+        let Some(place) = api.locate(Kind::StandaloneVm, id).await? else { return Ok(None) };
+        Self::imported(&place.id()?, api).await
     }
 
     async fn adopt(
         entry: TerraformEntry<'_>,
-        tenant: &Tenant,
+        api: &Connection,
         _: &Reading,
     ) -> Result<Option<Self>> {
-        Self::load(&tenant.adopted(Kind::StandaloneVm, entry, "id").await?, tenant).await
+        Self::load(&api.adopted(Kind::StandaloneVm, entry, "id").await?, api).await
     }
 
-    async fn align(&self, planned: &VmPlan, tenant: &Tenant) -> Result<Option<Self>> {
-        self.aligned(planned, tenant).await.map(Some)
+    async fn align(&self, planned: &VmPlan, api: &Connection) -> Result<Option<Self>> {
+        self.aligned(planned, api).await.map(Some)
     }
 
-    async fn import_id(&self, tenant: &Tenant) -> Result<Option<String>> {
-        tenant.import_id(Kind::StandaloneVm, stored(&self.id)?, None).await
+    async fn import_id(&self, api: &Connection) -> Result<Option<String>> {
+        api.import_id(Kind::StandaloneVm, stored(&self.id)?, None).await
     }
 
-    async fn discover(tenant: &Tenant) -> Result<Vec<Found>> {
-        takeover::discover(Kind::StandaloneVm, tenant).await
+    async fn discover(api: &Connection) -> Result<Vec<Found>> {
+        takeover::discover(Kind::StandaloneVm, api).await
     }
 }
 
 impl Vm {
-    async fn reach(&self, prior: Option<Self>, tenant: &Tenant, op: &Operation) -> Result<Self> {
+    async fn reach(&self, prior: Option<Self>, api: &Connection, op: &Operation) -> Result<Self> {
         let target = Target { op, id: stored(&self.id)?.clone(), desired: self.clone(), prior };
-        Ok(converge(tenant, None, vec![target]).await.pop().context("the VM is gone")??)
+        Ok(converge(api, None, vec![target]).await.pop().context("the VM is gone")??)
     }
 }
 
@@ -118,29 +121,29 @@ impl Stamped for Vm {
         &self.name
     }
 
-    async fn start(&self, tenant: &Tenant, stamp: &str) -> api::Result<Task> {
-        let request = Goal::request(tenant, self.clone(), stamp.to_owned()).await?;
-        tenant.client().create_vm(&*tenant.vdc().await?, &request).await
+    async fn start(&self, api: &Connection, stamp: &str) -> api::Result<Task> {
+        let request = Goal::request(api, self.clone(), stamp.to_owned()).await?;
+        api.client().create_vm(&*api.vdc().await?, &request).await
     }
 
     // The task's owner is the hidden vApp.
-    async fn made_by(tenant: &Tenant, task: &Task) -> api::Result<Option<VmId>> {
+    async fn made_by(api: &Connection, task: &Task) -> api::Result<Option<VmId>> {
         let owner: Option<VappId> = task.owner.as_ref().and_then(|owner| owner.parse().ok());
         let Some(owner) = owner else { return Ok(None) };
-        Ok(tenant.client().vapp(&owner).await?.vms.pop().map(|vm| vm.id))
+        Ok(api.client().vapp(&owner).await?.vms.pop().map(|vm| vm.id))
     }
 
-    async fn find(&self, tenant: &Tenant, stamp: &str) -> api::Result<Option<VmId>> {
-        for record in tenant.client().vms(Some(&self.name)).await? {
-            if tenant.vm(&record.id).await?.is_some_and(|vm| vm.description == stamp) {
+    async fn find(&self, api: &Connection, stamp: &str) -> api::Result<Option<VmId>> {
+        for record in api.client().vms(Some(&self.name)).await? {
+            if api.vm(&record.id).await?.is_some_and(|vm| vm.description == stamp) {
                 return Ok(Some(record.id));
             }
         }
         Ok(None)
     }
 
-    async fn is_broken(&self, tenant: &Tenant) -> Result<bool> {
-        let vm = tenant.vm(stored(&self.id)?).await?;
+    async fn is_broken(&self, api: &Connection) -> Result<bool> {
+        let vm = api.vm(stored(&self.id)?).await?;
         Ok(vm.is_some_and(|vm| vm.status == Status::FailedCreation))
     }
 }

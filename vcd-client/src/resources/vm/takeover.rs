@@ -6,10 +6,10 @@ use iac_core::{Context, Result};
 
 use super::host::tag;
 use super::{Customization, CustomizationMode, Entry, EntryPlan, Nic, Vm, VmPlan};
-use crate::Tenant;
+use crate::Connection;
 use crate::api::{AllocationMode, TemplateId, VmId};
+use crate::connection::{Kind, several};
 use crate::resources::checks::stored;
-use crate::resources::tenant::{Kind, several};
 
 /// The server does not say which template a VM was copied from. A declared one takes this place.
 pub(super) const UNKNOWN_TEMPLATE: &str = "00000000-0000-0000-0000-000000000000";
@@ -17,13 +17,13 @@ pub(super) const UNKNOWN_TEMPLATE: &str = "00000000-0000-0000-0000-000000000000"
 pub(super) const TERRAFORM_IGNORES: &[&str] =
     &["org", "vdc", "vm_name_in_template", "override_template_disk"];
 
-pub(super) async fn discover(kind: Kind, tenant: &Tenant) -> Result<Vec<Found>> {
-    let tagged = tenant.survey(kind).await?.into_iter().map(|(found, place)| {
+pub(super) async fn discover(kind: Kind, api: &Connection) -> Result<Vec<Found>> {
+    let tagged = api.survey(kind).await?.into_iter().map(|(found, place)| {
         let read = async move {
-            Ok(match tenant.client().metadata(&place.id()?).await {
+            Ok(match api.client().metadata(&place.id()?).await {
                 Ok(metadata) => found.tags(metadata.iter().map(|(key, value)| tag(key, value))),
                 // Its import will say whether it is gone or forbidden.
-                Err(error) if error.is_forbidden() => found,
+                Err(error) if error.is_not_found_or_denied() => found,
                 Err(error) => return Err(error.into()),
             })
         };
@@ -61,19 +61,19 @@ impl Vm {
     }
 
     /// The VM with nothing of what is read only where it is declared.
-    pub(super) async fn load(id: &VmId, tenant: &Tenant) -> Result<Option<Self>> {
-        let Some(found) = tenant.vm(id).await? else { return Ok(None) };
+    pub(super) async fn load(id: &VmId, api: &Connection) -> Result<Option<Self>> {
+        let Some(found) = api.vm(id).await? else { return Ok(None) };
         let mode = found.customization.enabled.then_some(CustomizationMode::On);
         let outline =
             Self { customization: mode.map(outline), ..Self::blank(UNKNOWN_TEMPLATE.parse()?) };
-        Ok(Some(outline.observed(tenant, &found).await?))
+        Ok(Some(outline.observed(api, &found).await?))
     }
 
     /// The VM as somebody would declare it: without what the server chose, and without the script
     /// and guest properties, which may hold secrets.
-    pub(super) async fn imported(id: &VmId, tenant: &Tenant) -> Result<Option<Self>> {
-        let Some(mut vm) = Self::load(id, tenant).await? else { return Ok(None) };
-        let metadata = tenant.client().metadata(id).await?;
+    pub(super) async fn imported(id: &VmId, api: &Connection) -> Result<Option<Self>> {
+        let Some(mut vm) = Self::load(id, api).await? else { return Ok(None) };
+        let metadata = api.client().metadata(id).await?;
         vm.metadata = metadata.into_iter().map(|(key, value)| Entry { key, value }).collect();
         for nic in &mut vm.nics {
             nic.ip = nic.ip.filter(|_| nic.mode == AllocationMode::Manual);
@@ -86,8 +86,8 @@ impl Vm {
     }
 
     /// The VM as a refresh would see it, had it been created from `planned`.
-    pub(super) async fn aligned(&self, planned: &VmPlan, tenant: &Tenant) -> Result<Self> {
-        let found = tenant.vm(stored(&self.id)?).await?.context("the VM has just vanished")?;
+    pub(super) async fn aligned(&self, planned: &VmPlan, api: &Connection) -> Result<Self> {
+        let found = api.vm(stored(&self.id)?).await?.context("the VM has just vanished")?;
         let nics = self.nics.iter().map(|nic| {
             let declared = planned.nics.iter().find(|it| it.index.known() == nic.index.as_ref());
             Nic {
@@ -111,7 +111,7 @@ impl Vm {
             customization,
             ..self.clone()
         };
-        Ok(declared.observed(tenant, &found).await?)
+        Ok(declared.observed(api, &found).await?)
     }
 }
 

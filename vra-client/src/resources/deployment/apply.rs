@@ -190,7 +190,7 @@ impl Run<'_> {
         let Some(source) = rollout.source_to_plan(live) else { return Ok(()) };
         let plan = match self.api.client().plan_redeploy(live, &source, inputs).await {
             // Either the plan has warned of this, or the request itself is about to be refused.
-            Err(error) if error.is_refusal() || error.is_request_failed() => return Ok(()),
+            Err(error) if error.is_refusal() || error.is_task_failure() => return Ok(()),
             outcome => outcome?,
         };
         let changes = self.op.changes().iter();

@@ -175,7 +175,7 @@ impl Checker<'_, '_> {
         let name = format!("plan of {}", self.review.address());
         let trial = NewDeployment::new(&name, project, source.clone(), sent.clone());
         match self.api.client().plan_deploy(&trial).await {
-            Err(error) if error.is_invalid() || error.is_request_failed() => Ok(Some(error)),
+            Err(error) if error.is_invalid() || error.is_task_failure() => Ok(Some(error)),
             Err(error) if !error.is_refusal() => Err(error.into()),
             _ => Ok(None),
         }
@@ -223,10 +223,10 @@ impl Checker<'_, '_> {
                 self.review.note(Deployment::RESOURCES, forecast.summary);
                 return Ok(());
             }
-            Err(error) if error.is_refusal() || error.is_request_failed() => error,
+            Err(error) if error.is_refusal() || error.is_task_failure() => error,
             Err(error) => return Err(error.into()),
         };
-        let is_mistake = refusal.is_invalid() || refusal.is_request_failed();
+        let is_mistake = refusal.is_invalid() || refusal.is_task_failure();
         if refusal.is_conflict() || self.may_become_possible(prior).await? {
             self.review.warn(Deployment::RESOURCES, format!("vRA cannot plan yet: {refusal}"));
         } else if rollout.leaves_catalog_version {

@@ -126,7 +126,7 @@ async fn a_long_creation_outlives_tokens_and_faults(config: Config) {
         let logins = lab.inject(post("/iaas/api/login").times(7), Fault::lose_request());
         let polls =
             lab.inject(When::request("GET", "/deployment/**").times(7), Fault::status(503, ""));
-        lab.expire_tokens();
+        lab.expire_sessions();
         while logins.hits() + polls.hits() < 14 {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }

@@ -53,7 +53,7 @@ impl Call<'_> {
     fn page_size(&self, largest: usize) -> Result<usize> {
         let size = self.count("pageSize", DEFAULT_PAGE_SIZE)?;
         require!(size <= largest, "Bad request: pageSize must be at most {largest}.");
-        Ok(size.min(self.state.config.page_cap))
+        Ok(size.min(self.state.config.largest_page))
     }
 
     /// One page of those `values` that pass the filter, which may name `attributes`, `id` and `name`.

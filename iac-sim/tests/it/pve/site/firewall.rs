@@ -1,6 +1,6 @@
 //! Rules, security groups, aliases, IP sets and options.
 
-use iac_sim::pve::site::RuleList;
+use iac_sim::pve::RuleList;
 use serde_json::{Value, json};
 
 use super::{Pve, members};

@@ -1,6 +1,6 @@
 //! OpenTofu and the real bpg/proxmox provider.
 
-use iac_sim::pve::site::RuleList;
+use iac_sim::pve::RuleList;
 use serde_json::{Value, json};
 
 use super::{Pve, members};

@@ -7,7 +7,7 @@ use iac_core::backend::{Operation, Reading};
 use iac_core::http::poll;
 use iac_core::{Error, Result};
 
-use crate::api::container::ContainerHandle;
+use crate::api::ContainerHandle;
 use crate::resources::guest::Found;
 use crate::resources::guest::network::is_reachable;
 use crate::{Container, Ipv4Config};

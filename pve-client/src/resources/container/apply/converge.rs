@@ -6,7 +6,7 @@ use iac_core::{Context, Effect, Result};
 
 use super::{addresses, find};
 use crate::Container;
-use crate::api::container::ContainerHandle;
+use crate::api::ContainerHandle;
 use crate::api::{DiskSize, TaskFilter};
 use crate::resources::container::config::{Mount, encode};
 use crate::resources::guest::{Action, Machine};

@@ -12,7 +12,7 @@ use super::NetworkFacts;
 use crate::api::{Slot, VappId, VmId};
 
 #[derive(Default)]
-pub(in crate::resources) struct Roster {
+pub(crate) struct Roster {
     /// The declared vApps by name, with the ids of those that exist and stay.
     pub vapps: HashMap<String, Option<VappId>>,
     /// The declared networks of the organization, by name.
@@ -36,11 +36,11 @@ pub(in crate::resources) struct Roster {
 }
 
 impl Roster {
-    pub(in crate::resources) fn deletes_vapp(&self, id: &VappId) -> bool {
+    pub(crate) fn deletes_vapp(&self, id: &VappId) -> bool {
         self.stored_vapps.contains(id) && !self.vapps.values().flatten().any(|stays| stays == id)
     }
 
-    pub(in crate::resources) fn deletes_vm(&self, id: &VmId) -> bool {
+    pub(crate) fn deletes_vm(&self, id: &VmId) -> bool {
         self.stored_vms.contains(id) && !self.staying_vms.values().any(|stays| stays == id)
     }
 }

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use iac_core::Result;
 use iac_core::backend::{Inspection, Resource};
 
-use super::{
+use crate::api::Client;
+use crate::{
     DiskAttachment, Firewall, IndependentDisk, IpSet, NatRule, RoutedNetwork, Vapp, VappOrgNetwork,
     VappVm, Vm,
 };
-use crate::api::Client;
 
 const WRITTEN_FOR: &str = "Cloud Director 10.4 to 10.6";
 /// The first number of the newest API version of each of them.
@@ -65,7 +65,7 @@ const NEEDS: &[(&str, &[&str])] = &[
     (Firewall::TYPE_NAME, FIREWALL),
 ];
 
-pub(super) async fn inspect(client: &Client, report: &mut Inspection<'_>) -> Result<()> {
+pub(crate) async fn inspect(client: &Client, report: &mut Inspection<'_>) -> Result<()> {
     let (major, minor) = client.newest_api_version();
     let release = RELEASES.iter().find(|(api, _)| *api == major);
     let number = release.map(|(_, number)| format!(" {number}")).unwrap_or_default();
@@ -81,7 +81,7 @@ pub(super) async fn inspect(client: &Client, report: &mut Inspection<'_>) -> Res
     let mut hidden = roles.is_empty().then(|| "The session names no role".to_owned());
     for role in &login.role_refs {
         match client.rights(&role.id).await {
-            Err(error) if error.is_forbidden() => {
+            Err(error) if error.is_not_found_or_denied() => {
                 hidden = Some(format!("This login may not read the role {:?}", role.name));
             }
             rights => held.extend(rights?),

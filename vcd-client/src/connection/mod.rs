@@ -18,33 +18,37 @@ use iac_core::text::choices;
 use iac_core::{Error, Result};
 use tokio::sync::OwnedMutexGuard;
 
-pub(super) use directory::{Kind, Place};
-pub(super) use facts::{NetworkFacts, unless_gone};
+pub(crate) use directory::{Kind, Place};
+pub(crate) use facts::{NetworkFacts, unless_gone};
 
 use self::facts::Facts;
 use self::roster::Roster;
-use super::CloudDirector;
-use crate::api::{self, Client, Named, Task, VappId, VdcId};
+use crate::api::{self, Client, Config, Named, Task, VappId, VdcId};
 
 /// An organization's cap on simultaneous operations is waited for, but better not reached.
 const CALLS_AT_ONCE: usize = 10;
 
-/// A session with one VDC, for one plan and its apply.
-pub struct Tenant {
+/// What [`CloudDirector`](crate::CloudDirector) gives its resources: a session with one VDC, for one
+/// plan and its apply. Use it to write a resource of your own.
+pub struct Connection {
     client: Client,
     vdc: Named<VdcId>,
-    pub(super) batch_size: usize,
-    pub(super) customization_timeout: Duration,
+    pub(crate) batch_size: usize,
+    pub(crate) customization_timeout: Duration,
     import_separator: String,
     facts: Mutex<Arc<Facts>>,
     roster: Mutex<Roster>,
     turns: Mutex<HashMap<VappId, Arc<tokio::sync::Mutex<()>>>>,
 }
 
-impl Tenant {
-    pub(super) async fn open(provider: &CloudDirector) -> Result<Self> {
-        let client = Client::connect(&provider.config).await?;
-        let (vdcs, name) = (client.vdcs().await?, provider.config.vdc_name());
+impl Connection {
+    pub(crate) async fn open(
+        config: &Config,
+        batch_size: usize,
+        customization_timeout: Duration,
+    ) -> Result<Self> {
+        let client = Client::connect(config).await?;
+        let (vdcs, name) = (client.vdcs().await?, config.vdc_name());
         let vdc = match (&name, vdcs.as_slice()) {
             (Some(name), _) => vdcs.iter().find(|vdc| vdc.name == *name),
             (None, [only]) => Some(only),
@@ -61,16 +65,16 @@ impl Tenant {
         Ok(Self {
             client,
             vdc,
-            batch_size: provider.batch_size,
-            customization_timeout: provider.customization_timeout,
-            import_separator: provider.config.separator(),
+            batch_size,
+            customization_timeout,
+            import_separator: config.separator(),
             facts: Mutex::default(),
             roster: Mutex::default(),
             turns: Mutex::default(),
         })
     }
 
-    /// The client, for resource types of your own.
+    /// The API client.
     pub fn client(&self) -> &Client {
         &self.client
     }
@@ -80,17 +84,17 @@ impl Tenant {
         &self.vdc.id
     }
 
-    pub(super) fn roster(&self) -> MutexGuard<'_, Roster> {
+    pub(crate) fn roster(&self) -> MutexGuard<'_, Roster> {
         locked(&self.roster)
     }
 
     /// Drops what has been read, because it may no longer be true.
-    pub(super) fn forget(&self) {
+    pub(crate) fn forget(&self) {
         *locked(&self.facts) = Arc::default();
     }
 
     /// Waits for this run's other work on a vApp, which may take longer than a busy one is retried.
-    pub(super) async fn take_turn(&self, vapp: &VappId) -> OwnedMutexGuard<()> {
+    pub(crate) async fn take_turn(&self, vapp: &VappId) -> OwnedMutexGuard<()> {
         let turn = locked(&self.turns).entry(vapp.clone()).or_default().clone();
         let turn = turn.lock_owned().await;
         self.forget();
@@ -98,7 +102,7 @@ impl Tenant {
     }
 
     /// Starts a task and waits for it. While the entity is busy it says so, and starts again.
-    pub(super) fn perform<'a, F, T>(
+    pub(crate) fn perform<'a, F, T>(
         &'a self,
         op: &'a Operation,
         start: impl Fn() -> F + Send + Sync + 'a,
@@ -129,7 +133,7 @@ impl Tenant {
 }
 
 /// Runs `calls` a few at a time, and answers in their order.
-pub(super) fn several<'a, T: Send + 'a>(calls: Vec<BoxFuture<'a, T>>) -> BoxFuture<'a, Vec<T>> {
+pub(crate) fn several<'a, T: Send + 'a>(calls: Vec<BoxFuture<'a, T>>) -> BoxFuture<'a, Vec<T>> {
     let numbered =
         calls.into_iter().enumerate().map(|(index, call)| async move { (index, call.await) });
     let running = stream::iter(numbered.collect::<Vec<_>>()).buffer_unordered(CALLS_AT_ONCE);
@@ -145,8 +149,17 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl fmt::Debug for Tenant {
+impl fmt::Debug for Connection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Tenant").field(&self.client).field(&self.vdc.name).finish()
+        f.debug_tuple("Connection").field(&self.client).field(&self.vdc.name).finish()
     }
+}
+
+/// The error for a name that is not one of `known`.
+pub(crate) fn unknown<'a>(
+    kind: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> api::Error {
+    api::Error::invalid(format!("there is no {kind} {name:?}")).with_detail(choices(name, known))
 }

@@ -11,11 +11,11 @@ use futures_util::FutureExt;
 use iac_core::backend::{Found, TerraformEntry};
 use iac_core::{Error, Result};
 
-use super::{Tenant, several};
+use super::{Connection, several};
 use crate::api::{self, Record};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::resources) enum Kind {
+pub(crate) enum Kind {
     Vapp,
     VappNetwork,
     VappVm,
@@ -36,7 +36,7 @@ impl Kind {
 
 /// Where an object is.
 #[derive(Clone)]
-pub(in crate::resources) struct Place {
+pub(crate) struct Place {
     id: String,
     /// The id of its vApp or gateway.
     parent: String,
@@ -48,11 +48,11 @@ pub(in crate::resources) struct Place {
 }
 
 impl Place {
-    pub(in crate::resources) fn id<Id: FromStr<Err = api::Error>>(&self) -> api::Result<Id> {
+    pub(crate) fn id<Id: FromStr<Err = api::Error>>(&self) -> api::Result<Id> {
         self.id.parse()
     }
 
-    pub(in crate::resources) fn parent<Id: FromStr<Err = api::Error>>(&self) -> api::Result<Id> {
+    pub(crate) fn parent<Id: FromStr<Err = api::Error>>(&self) -> api::Result<Id> {
         self.parent.parse()
     }
 
@@ -83,9 +83,9 @@ fn elsewhere(kind: &str, name: &str) -> Error {
         .with_detail(format!("Declare it through `using`, with a provider for that {kind}."))
 }
 
-impl Tenant {
+impl Connection {
     /// The object that an import id names.
-    pub(in crate::resources) async fn locate(&self, kind: Kind, id: &str) -> Result<Option<Place>> {
+    pub(crate) async fn locate(&self, kind: Kind, id: &str) -> Result<Option<Place>> {
         let all = self.places(kind).await?;
         let mut fitting: Vec<_> = all.iter().filter(|place| place.has_id(id)).collect();
         if fitting.is_empty() {
@@ -103,7 +103,7 @@ impl Tenant {
     }
 
     /// The id in an attribute of Terraform's entry, which has to be within this provider's reach.
-    pub(in crate::resources) async fn adopted<Id: FromStr<Err = api::Error> + ToString>(
+    pub(crate) async fn adopted<Id: FromStr<Err = api::Error> + ToString>(
         &self,
         kind: Kind,
         entry: TerraformEntry<'_>,
@@ -117,7 +117,7 @@ impl Tenant {
     }
 
     /// For an entry that gives only names, which mean something else in another VDC.
-    pub(in crate::resources) fn require_vdc(&self, entry: TerraformEntry<'_>) -> Result<()> {
+    pub(crate) fn require_vdc(&self, entry: TerraformEntry<'_>) -> Result<()> {
         self.require_org(entry)?;
         let other = entry.optional("vdc").filter(|vdc| *vdc != self.vdc.name);
         other.map_or(Ok(()), |vdc| Err(elsewhere("VDC", &vdc)))
@@ -130,7 +130,7 @@ impl Tenant {
     }
 
     /// The import id of the object with this `id`, inside `parent` if that matters.
-    pub(in crate::resources) async fn import_id(
+    pub(crate) async fn import_id(
         &self,
         kind: Kind,
         id: &(impl ToString + Sync),
@@ -143,7 +143,7 @@ impl Tenant {
     }
 
     /// The objects of the provider's VDC, each with its place.
-    pub(in crate::resources) async fn survey(&self, kind: Kind) -> Result<Vec<(Found, Place)>> {
+    pub(crate) async fn survey(&self, kind: Kind) -> Result<Vec<(Found, Place)>> {
         let all = self.places(kind).await?;
         let mut seen = HashSet::new();
         let here = all.iter().filter(|place| place.elsewhere.is_none());
@@ -152,7 +152,7 @@ impl Tenant {
         Ok(here.map(|it| (Found::new(self.spell(kind, it, &all), &it.name), it.clone())).collect())
     }
 
-    pub(in crate::resources) async fn discover(&self, kind: Kind) -> Result<Vec<Found>> {
+    pub(crate) async fn discover(&self, kind: Kind) -> Result<Vec<Found>> {
         Ok(self.survey(kind).await?.into_iter().map(|(found, _)| found).collect())
     }
 
