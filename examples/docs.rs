@@ -17,18 +17,6 @@ mod pages {
     #[doc = include_str!("../docs/proxmox.md")]
     struct Proxmox;
 
-    #[doc = include_str!("../docs/proxmox-network.md")]
-    struct ProxmoxNetwork;
-
-    #[doc = include_str!("../docs/proxmox-files.md")]
-    struct ProxmoxFiles;
-
-    #[doc = include_str!("../docs/proxmox-containers.md")]
-    struct ProxmoxContainers;
-
-    #[doc = include_str!("../docs/proxmox-admin.md")]
-    struct ProxmoxAdmin;
-
     #[doc = include_str!("../docs/cloud-director.md")]
     struct CloudDirector;
 
