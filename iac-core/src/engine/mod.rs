@@ -12,12 +12,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use locked::Locked;
-pub(crate) use workspaces::in_workspace;
 
 use crate::event::Listeners;
 use crate::execute::Applied;
 use crate::read::Stack;
 use crate::state::State;
+use crate::store::in_workspace;
 use crate::store::{DEFAULT_WORKSPACE, LocalStore, Store};
 use crate::{Encryption, Event, Interrupt, Plan, PlanOptions, Result, SavedPlan, Scope, Secret};
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use super::workspaces::some_of;
-use super::{Engine, Locked, in_workspace};
+use super::{Engine, Locked};
 use crate::state::{Access, State};
 use crate::store::Store;
+use crate::store::in_workspace;
 use crate::{Address, Context, Encryption, Error, Result};
 
 impl Engine {

@@ -1,18 +1,11 @@
 //! Listing, creating and deleting workspaces.
 
-use std::sync::Arc;
-
 use super::Engine;
 use crate::state::State;
 use crate::store::{DEFAULT_WORKSPACE, Store};
 use crate::{Address, Error, Result, text};
 
 const MOST_NAMED: usize = 10;
-
-/// The part of `store` that holds the workspace `name`.
-pub(crate) fn in_workspace(store: &Arc<dyn Store>, name: &str) -> Result<Arc<dyn Store>> {
-    if name == DEFAULT_WORKSPACE { Ok(store.clone()) } else { store.workspace(name) }
-}
 
 /// The first few of `addresses`, and how many more there are.
 pub(super) fn some_of(addresses: &[&Address]) -> String {

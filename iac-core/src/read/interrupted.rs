@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Request;
-use super::refresh::Subject;
+use super::subject::Subject;
 use crate::backend::erased::Link;
 use crate::backend::{Intent, Recovery};
 use crate::data::Data;

@@ -6,6 +6,7 @@ mod interrupted;
 mod offline;
 mod refresh;
 mod remote;
+mod subject;
 mod survey;
 mod takeover;
 mod walk;

@@ -9,24 +9,13 @@ use indexmap::IndexMap;
 use super::Request;
 use super::connect::Connections;
 use super::interrupted::{reinstate, settle};
-use crate::backend::erased::{Link, ResourceKind};
+use super::subject::Subject;
 use crate::backend::{Batch, Reading, Verb};
 use crate::data::{Data, flags};
 use crate::plan::{Existing, Placed, Relocation};
 use crate::stack::Graph;
 use crate::state::{ObjectId, OpenIntent};
 use crate::{Diagnostic, Error, Event, Result};
-
-/// One object to be read.
-pub(super) struct Subject<'a> {
-    placed: &'a Placed<'a>,
-    pub kind: &'static dyn ResourceKind,
-    link: Option<&'a Link>,
-    pub stored: Data,
-    pub reading: Reading,
-    /// Whether its platform says that it has failed for good.
-    pub is_broken: bool,
-}
 
 type Finding = Result<Option<Data>>;
 

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Given, Request};
-use crate::engine::in_workspace;
 use crate::stack::{Graph, Outputs, RemoteState, Surroundings};
 use crate::state::{Access, State, StoredOutput};
+use crate::store::in_workspace;
 use crate::{Address, Error, Result};
 
 /// Reads the states that `graph` asked for and was not given. Says whether there were any.

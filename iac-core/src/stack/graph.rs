@@ -5,11 +5,11 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::panic::Location;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::options::Caller;
 use super::{Options, RemoteState};
 use crate::address::Target;
 use crate::backend::erased::{AnyProvider, DataKind, ResourceKind};
@@ -18,8 +18,6 @@ use crate::schema::{Config, Lazy};
 use crate::state::ObjectId;
 use crate::value::{Dependencies, Epoch, Handle, Results};
 use crate::{Address, Diagnostic};
-
-pub(crate) type Caller = &'static Location<'static>;
 
 pub(crate) struct Declared {
     pub kind: &'static dyn ResourceKind,

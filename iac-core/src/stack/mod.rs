@@ -7,12 +7,11 @@ mod remote;
 mod scope;
 
 pub(crate) use graph::{
-    Answer, Answers, Caller, Declared, Graph, Import, Lookup, Move, Node, NodeKind, OutputNode,
-    Policy,
+    Answer, Answers, Declared, Graph, Import, Lookup, Move, Node, NodeKind, OutputNode, Policy,
 };
 pub use instances::{Entry, Instances};
 pub use options::{Alias, Dependency, Timeouts, Trigger};
-pub(crate) use options::{Options, Rollout, Watched};
+pub(crate) use options::{Caller, Options, Rollout, Watched};
 pub use remote::RemoteState;
 pub(crate) use remote::{Outputs, Surroundings};
 pub use scope::Scope;

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 
-use super::graph::Caller;
 use crate::backend::{Attribute, Verb};
 use crate::schema::Lazy;
 use crate::value::{Dependencies, Handle};
@@ -223,3 +222,5 @@ impl<T: Attribute> Trigger for Value<T> {
         Watch(Watched::Value(Lazy::required(self)))
     }
 }
+
+pub(crate) type Caller = &'static std::panic::Location<'static>;

@@ -215,3 +215,8 @@ pub trait Lease: Send + Sync {
     /// Gives the lock up.
     async fn release(self: Box<Self>) -> Result<()>;
 }
+
+/// The part of `store` that holds the workspace `name`.
+pub(crate) fn in_workspace(store: &Arc<dyn Store>, name: &str) -> Result<Arc<dyn Store>> {
+    if name == DEFAULT_WORKSPACE { Ok(store.clone()) } else { store.workspace(name) }
+}

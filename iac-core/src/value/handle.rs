@@ -1,8 +1,8 @@
 //! How a value names the declarations that it comes from.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::raw::Epoch;
 use crate::Address;
 use crate::sync::lock;
 
@@ -82,5 +82,16 @@ impl FromIterator<Handle> for Dependencies {
 impl std::fmt::Debug for Dependencies {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_list().entries(self.handles().iter().map(Handle::address)).finish()
+    }
+}
+
+/// One round of evaluation. Within it, an expression's result never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Epoch(u64);
+
+impl Epoch {
+    pub(crate) fn next() -> Self {
+        static COUNTER: AtomicU64 = AtomicU64::new(0);
+        Self(COUNTER.fetch_add(1, Ordering::Relaxed))
     }
 }

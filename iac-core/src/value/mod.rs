@@ -3,6 +3,7 @@
 mod convert;
 mod handle;
 mod interpolate;
+mod misuse;
 mod raw;
 
 use std::fmt;
@@ -12,9 +13,9 @@ use std::sync::Arc;
 
 pub use convert::{FromText, IntoJson, IntoOptional, IntoValue};
 pub use handle::Dependencies;
-pub(crate) use handle::Handle;
+pub(crate) use handle::{Epoch, Handle};
 pub use interpolate::{Interpolation, Piece};
-pub(crate) use raw::{Epoch, Outcome, Payload, RawValue, Results, input};
+pub(crate) use raw::{Outcome, Payload, RawValue, Results, input};
 
 use crate::{Error, Result};
 

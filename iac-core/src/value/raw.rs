@@ -2,10 +2,9 @@
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use super::handle::{Dependencies, Handle};
+use super::handle::{Dependencies, Epoch, Handle};
 use crate::data::{BlockSpec, Data, FieldPath};
 use crate::sync::lock;
 use crate::{Diagnostic, Error, Result};
@@ -21,17 +20,6 @@ pub(crate) struct Outcome {
     /// `None` until the value is known.
     pub known: Option<Payload>,
     pub secret: bool,
-}
-
-/// One round of evaluation. Within it, an expression's result never changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Epoch(u64);
-
-impl Epoch {
-    pub(crate) fn next() -> Self {
-        static COUNTER: AtomicU64 = AtomicU64::new(0);
-        Self(COUNTER.fetch_add(1, Ordering::Relaxed))
-    }
 }
 
 /// What is known about the declared resources.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Cluster;
 use super::model::State;
-use super::model::container::Setup;
 use super::model::guest::Guest;
+use super::model::guest::Setup;
 use super::model::remote::Origin;
 use super::wire::error::ApiError;
 use super::wire::{container, options};

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::model::State;
 use super::model::access::{PRIVILEGES, ROOT};
-use super::model::container::Setup;
+use super::model::guest::Setup;
 use super::model::migrate::Migration;
 use super::model::remote::Origin;
 use super::model::update::Update;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use iac_core::Secret;
-use iac_core::http::Request;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::call::{Call, Transport};
+use super::proof::{Proof, Ticket};
 use super::reply::Fields;
 use super::{Error, Params, Result};
 
@@ -72,47 +72,6 @@ fn is_token(token: &str) -> bool {
     };
     !token.contains(|c: char| c.is_whitespace() || c.is_control())
         && parts().is_some_and(|parts| !parts.contains(&""))
-}
-
-/// What one request presents to the server.
-#[derive(Clone, Debug)]
-pub(super) enum Proof {
-    Token(Secret),
-    Ticket(Arc<Ticket>),
-}
-
-impl Proof {
-    pub(super) fn sign(&self, request: Request, writes: bool) -> Request {
-        match self {
-            Self::Token(token) => {
-                request.secret_header("Authorization", format!("PVEAPIToken={}", token.expose()))
-            }
-            Self::Ticket(ticket) => {
-                let cookie = format!("PVEAuthCookie={}", ticket.value.expose());
-                let request = request.secret_header("Cookie", cookie);
-                if writes {
-                    request.secret_header("CSRFPreventionToken", ticket.csrf.expose())
-                } else {
-                    request
-                }
-            }
-        }
-    }
-
-    pub(super) fn secrets(&self) -> Vec<&str> {
-        match self {
-            Self::Token(token) => token.expose().rsplit('=').take(1).collect(),
-            Self::Ticket(ticket) => vec![ticket.value.expose(), ticket.csrf.expose()],
-        }
-    }
-}
-
-#[derive(Debug)]
-pub(super) struct Ticket {
-    value: Secret,
-    csrf: Secret,
-    /// Whose it is and when to renew it. Unknown for a given ticket that we cannot read.
-    renewal: Option<(String, Instant)>,
 }
 
 impl Ticket {

@@ -6,7 +6,7 @@ use iac_core::http::{self, Body, Method, Request, Response, Retry, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 
-use super::auth::Proof;
+use super::proof::Proof;
 use super::reply::Reply;
 use super::{Error, Params, Result};
 

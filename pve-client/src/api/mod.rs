@@ -37,6 +37,7 @@ mod error_kind;
 pub(crate) mod firewall;
 pub(crate) mod network;
 mod params;
+mod proof;
 mod property_string;
 mod reply;
 mod storage;

@@ -8,8 +8,8 @@ use iac_core::http::{Method, Request};
 use serde_json::Value as Json;
 use tokio::sync::Mutex;
 
-use super::client::{Transport, json_of};
 use super::token_file::TokenFile;
+use super::transport::{Transport, json_of, segment};
 use super::{Error, Result};
 
 /// Two connections of one program must not spend the same single-use token.
@@ -123,7 +123,7 @@ async fn as_service_account(transport: &Transport, org: &str, file: TokenFile) -
 }
 
 fn token_request(transport: &Transport, org: &str, token: &str) -> Request {
-    let path = format!("oauth/tenant/{}/token", super::client::segment(org));
+    let path = format!("oauth/tenant/{}/token", segment(org));
     let form = [("grant_type", "refresh_token"), ("refresh_token", token.trim())];
     transport.json_request(Method::Post, &path).form(form).sensitive()
 }

@@ -1,18 +1,16 @@
-//! The client, and how a request travels.
+//! The client: a session, and the kinds of request that it sends.
 
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
-use iac_core::Secret;
 use iac_core::http::{self, Method, Request, Response};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
-use url::Url;
 
 use super::auth::Session;
 use super::ids::Id;
+use super::transport::{Transport, json_of};
 use super::xml::Element;
 use super::{Config, Error, Named, OrgId, Result, Task, TaskId, json};
 
@@ -20,8 +18,6 @@ use super::{Config, Error, Named, OrgId, Result, Task, TaskId, json};
 const OLDEST_VERSION: (u32, u32) = (37, 0);
 /// The version whose schemas the documents follow.
 const PREFERRED_VERSION: (u32, u32) = (37, 1);
-
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// A session with one organization. Clones share their connections and their login.
 #[derive(Clone)]
@@ -35,45 +31,7 @@ struct Shared {
     newest_version: (u32, u32),
 }
 
-/// Requests without a session.
-pub(super) struct Transport {
-    http: http::Client,
-    base: Url,
-    version: String,
-}
-
 impl Transport {
-    /// Requests are always built on our own base, since a link may name a host behind a proxy.
-    fn url(&self, path: &str) -> Url {
-        let (path, query) = path.split_once('?').map_or((path, None), |(p, q)| (p, Some(q)));
-        let mut url = self.base.clone();
-        url.set_path(path);
-        url.set_query(query);
-        url
-    }
-
-    fn request(&self, method: Method, path: &str, accept: &str) -> Request {
-        Request::new(method, self.url(path))
-            .header("Accept", format!("{accept};version={}", self.version))
-    }
-
-    pub(super) fn json_request(&self, method: Method, path: &str) -> Request {
-        self.request(method, path, "application/json")
-    }
-
-    pub(super) async fn send(&self, request: &Request) -> Result<Response> {
-        match self.http.send(request).await {
-            Ok(response) if response.is_success() => Ok(response),
-            Ok(response) => Err(Error::of_response(&response).about(request)),
-            Err(error) => Err(Error::of_transport(error, request)),
-        }
-    }
-
-    async fn send_as(&self, token: &Secret, request: &Request) -> Result<Response> {
-        let bearer = format!("Bearer {}", token.expose());
-        self.send(&request.clone().secret_header("Authorization", bearer)).await
-    }
-
     async fn send_in(&self, session: &Session, request: &Request) -> Result<Response> {
         let token = session.token().await?;
         match self.send_as(&token, request).await {
@@ -235,16 +193,6 @@ fn xml_of(request: &str, response: &Response, root: &str) -> Result<Element> {
         return Err(Error::unexpected(why).about(request));
     }
     Ok(document)
-}
-
-pub(super) fn json_of(response: &Response) -> Result<Json> {
-    let json = serde_json::from_slice(response.body()).ok().filter(Json::is_object);
-    json.ok_or_else(|| Error::unexpected("it is not a JSON object"))
-}
-
-/// `text` as one segment of a path, or one value of a query.
-pub(super) fn segment(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 fn offered_versions(supported: &Element) -> impl Iterator<Item = (u32, u32)> {

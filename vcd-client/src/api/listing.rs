@@ -3,7 +3,8 @@
 use serde_json::Value as Json;
 use url::Url;
 
-use super::client::{in_reply_to, json_of, segment};
+use super::client::in_reply_to;
+use super::transport::{json_of, segment};
 use super::xml::Element;
 use super::{Client, Error, Result, json};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use iac_core::http::Method;
 
-use super::client::segment;
+use super::transport::segment;
 use super::xml::{Element, OVF, XSI};
 use super::{Client, Error, Result, Task, VmId};
 

@@ -48,6 +48,7 @@ mod samples;
 mod session;
 mod task;
 mod token_file;
+mod transport;
 mod vapp;
 mod vdc;
 mod vm;

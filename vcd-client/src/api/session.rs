@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::client::segment;
 use super::listing::PAGE_SIZE;
+use super::transport::segment;
 use super::{Client, Named, Result, json};
 
 #[derive(Deserialize)]

@@ -14,7 +14,7 @@ pub(super) use state_file::{StateFile, refuse_beside_remote};
 use self::record::{Place, Record};
 use self::settings::{Settings, TYPE};
 use super::{Session, folder};
-use crate::engine::in_workspace;
+use crate::store::in_workspace;
 use crate::store::{LocalStore, Store, StoreConfig};
 use crate::{Error, Result};
 

@@ -10,7 +10,7 @@ use crate::address::child_module;
 use crate::backend::erased::{ResourceKind, data_kind, resource_kind};
 use crate::backend::{DataSource, Provider, Resource, Schema};
 use crate::schema::{Config, RawRef};
-use crate::stack::graph::Caller;
+use crate::stack::options::Caller;
 use crate::stack::{Declared, Entry, Instances, Lookup, NodeKind};
 use crate::value::Dependencies;
 use crate::{Address, Builder, Diagnostic, Key, Reference, Result};

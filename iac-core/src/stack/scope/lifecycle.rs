@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Scope;
 use crate::address::Target;
 use crate::backend::{Provider, Resource};
-use crate::stack::graph::Caller;
+use crate::stack::options::Caller;
 use crate::stack::options::IgnoreRule;
 use crate::stack::{Alias, Dependency, Import, Move, Options, Rollout, Timeouts, Trigger};
 use crate::value::Dependencies;

@@ -9,7 +9,7 @@ use std::marker::PhantomData;
 use std::panic::Location;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::graph::Caller;
+use super::options::Caller;
 use super::{Alias, Answers, Graph, Options, OutputNode, Policy, Surroundings};
 use crate::address::is_identifier;
 use crate::backend::erased::{AnyProvider, resource_kind};

@@ -6,10 +6,11 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
+use super::in_argument;
 use super::{Args, Function, Outcome, text, yamlencode};
 use crate::inputs::formats::json::{self, Scalars};
 use crate::inputs::hcl::operators::sorted;
-use crate::inputs::node::{Flaw, Kind, Node, Place};
+use crate::inputs::node::{Kind, Node, Place};
 use crate::inputs::report::Report;
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -52,10 +53,6 @@ fn urlencode(args: Args<'_>) -> Outcome {
     let encoded: String = url::form_urlencoded::byte_serialize(args.text(0)?.as_bytes()).collect();
     // Go and the URL standard differ over these two.
     Ok(text(encoded.replace('*', "%2A").replace("%7E", "~")))
-}
-
-pub(super) fn in_argument(flaw: Flaw) -> String {
-    format!("line {} of the text: {}", flaw.at.line, flaw.message)
 }
 
 fn jsondecode(args: Args<'_>) -> Outcome {

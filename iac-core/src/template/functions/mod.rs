@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use crate::inputs::hcl::operators::{self, expected};
 use crate::inputs::limits::{self, MOST_BYTES, MOST_VALUES};
-use crate::inputs::node::{Entries, Kind, Node, Place, Role};
+use crate::inputs::node::{Entries, Flaw, Kind, Node, Place, Role};
 use crate::inputs::number::Number;
 use crate::text::nearest;
 
@@ -160,4 +160,8 @@ fn check_room(count: usize, bytes: usize) -> Outcome<()> {
         return Err(format!("the result is larger than the limit of {} MiB", MOST_BYTES >> 20));
     }
     Ok(())
+}
+
+fn in_argument(flaw: Flaw) -> String {
+    format!("line {} of the text: {}", flaw.at.line, flaw.message)
 }

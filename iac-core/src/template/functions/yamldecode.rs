@@ -1,6 +1,6 @@
 //! `yamldecode`, which types unquoted scalars by Terraform's own mix of YAML 1.1 and 1.2.
 
-use super::encodings::in_argument;
+use super::in_argument;
 use super::{Args, Outcome, flag, list, map, number, text};
 use crate::inputs::formats::yaml;
 use crate::inputs::node::{Kind, Node, Place};

@@ -6,7 +6,6 @@ use std::time::Instant;
 use aws_lc_rs::digest;
 
 use super::NODE_CPUS;
-use super::container::Setup;
 use super::drive::Drive;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::options;
@@ -297,4 +296,12 @@ pub fn pinned_machine(ostype: Option<&str>, machine: Option<&str>) -> Option<Str
         Some(_) => return None,
     };
     Some(keys.print(pinned, &["type"]))
+}
+
+/// What a container was set up with. No endpoint reads it back.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    pub ostemplate: Option<String>,
+    pub password: Option<String>,
+    pub ssh_keys: Option<String>,
 }

@@ -10,8 +10,6 @@ use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use reqwest::{Client, Method};
 use url::{Host, Url};
 
-use super::storage::Volume;
-use super::unix_time;
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::server::{Blob, Spool};
 
@@ -87,21 +85,6 @@ impl Origin {
         }
         Ok(())
     }
-
-    pub fn into_volume(self, volid: &str) -> Volume {
-        let (size, disk_size) = match &self {
-            Self::Bytes(bytes) => (bytes.len(), qcow2_size(bytes)),
-            Self::MadeUp { url, size, .. } => (*size, Some(made_up_disk_size(url))),
-            Self::Decompressed => (0, None),
-        };
-        let is_sparse = volid.ends_with(".qcow2") || volid.ends_with(".vmdk");
-        let disk_size = match disk_size {
-            Some(disk_size) if volid.contains(":import/") => disk_size,
-            None if is_sparse => made_up_disk_size(volid),
-            _ => size,
-        };
-        Volume { size, disk_size, created: unix_time(), base: None, origin: Some(self) }
-    }
 }
 
 /// `None` for MD5, which another crate computes.
@@ -126,7 +109,7 @@ fn hash(algorithm: &str, file: &Blob) -> Result<String> {
     Ok(hex::encode(sha.finish()))
 }
 
-fn qcow2_size(file: &Blob) -> Option<u64> {
+pub(super) fn qcow2_size(file: &Blob) -> Option<u64> {
     let header = file.slice(0..32).to_vec().ok().filter(|it| it.starts_with(QCOW2_MAGIC))?;
     Some(u64::from_be_bytes(header.get(24..)?.try_into().ok()?))
 }
@@ -148,7 +131,7 @@ fn stable_number(text: &str) -> u64 {
     Md5::digest(text)[..8].iter().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
-fn made_up_disk_size(text: &str) -> u64 {
+pub(super) fn made_up_disk_size(text: &str) -> u64 {
     DISK_SIZES[(stable_number(text) >> 32) as usize % DISK_SIZES.len()]
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::remote::Origin;
+use super::remote::{Origin, made_up_disk_size, qcow2_size};
 use super::unix_time;
 use crate::pve::Datastore;
 use crate::pve::wire::error::{ApiError, Result, fail};
@@ -350,4 +350,21 @@ fn parse_block_name(name: &str) -> Parsed {
         let (owner, _) = last.strip_prefix(plain).or(last.strip_prefix(base))?.split_once('-')?;
         Some(("images", format.into(), Some(owner.parse().ok()?)))
     })
+}
+
+impl Origin {
+    pub fn into_volume(self, volid: &str) -> Volume {
+        let (size, disk_size) = match &self {
+            Self::Bytes(bytes) => (bytes.len(), qcow2_size(bytes)),
+            Self::MadeUp { url, size, .. } => (*size, Some(made_up_disk_size(url))),
+            Self::Decompressed => (0, None),
+        };
+        let is_sparse = volid.ends_with(".qcow2") || volid.ends_with(".vmdk");
+        let disk_size = match disk_size {
+            Some(disk_size) if volid.contains(":import/") => disk_size,
+            None if is_sparse => made_up_disk_size(volid),
+            _ => size,
+        };
+        Volume { size, disk_size, created: unix_time(), base: None, origin: Some(self) }
+    }
 }

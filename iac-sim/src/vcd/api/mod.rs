@@ -21,8 +21,9 @@ use super::Quirk;
 use super::model::State;
 use super::model::task::Started;
 use super::view::View;
+use super::wire::body;
 use super::wire::error::{ApiError, Result};
-use super::wire::read::{self, Node};
+use super::wire::read::Node;
 use super::wire::redact::redact;
 use super::wire::urn;
 use super::wire::version::Version;
@@ -276,6 +277,6 @@ impl Call<'_> {
         {
             return Err(ApiError::bare(415));
         }
-        read::document(&self.request.body, root, read)
+        body::document(&self.request.body, root, read)
     }
 }

@@ -1,7 +1,8 @@
 //! Which children the elements of a request may have, and in what order.
 
 use super::error::{Result, require};
-use super::read::{Node, OVF, VCLOUD};
+use super::namespace::{OVF, VCLOUD};
+use super::read::Node;
 
 const ENTITY: &str = "Link* Description Tasks Files";
 const COMPOSE: &str =

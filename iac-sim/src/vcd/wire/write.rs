@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::read::{OVF, RASD, VCLOUD, VMW, XSI};
+use super::namespace::{OVF, RASD, VCLOUD, VMW, XSI};
 
 const VSSD: &str = "http://schemas.dmtf.org/wbem/wscim/1/cim-schema/2/CIM_VirtualSystemSettingData";
 pub const PROLOG: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\" standalone=\"yes\"?>\n";

@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::deployments::project_reference;
 use super::route::{Call, Reply, Route, empty, ok, reply, route};
 use crate::vra::Quirk;
 use crate::vra::model::access::Needs::{Broker, BrokerAdministrator};
@@ -238,4 +237,8 @@ fn read_source(call: &Call, state: &mut State) -> Result<Reply> {
 fn delete_source(call: &Call, state: &mut State) -> Result<Reply> {
     state.delete_catalog_source(call.id())?;
     empty(204)
+}
+
+pub fn project_reference(state: &State, id: &str) -> Value {
+    compact(json!({"id": id, "name": state.projects.name_of(id)}))
 }

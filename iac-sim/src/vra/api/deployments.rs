@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::catalog::common_fields;
+use super::catalog::{common_fields, project_reference};
 use super::requests::show_request;
 use super::route::{Call, Reply, Route, empty, ok, route};
 use crate::vra::Quirk;
@@ -43,10 +43,6 @@ fn expansions<'a>(call: &'a Call) -> Result<Vec<&'a str>> {
         names.extend((call.query.flag(flag)? == Some(true)).then_some(name));
     }
     Ok(names)
-}
-
-pub fn project_reference(state: &State, id: &str) -> Value {
-    compact(json!({"id": id, "name": state.projects.name_of(id)}))
 }
 
 fn show(state: &State, deployment: &Deployment, expand: &[&str]) -> Value {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::expression::{Expr, Part, parse_text};
 use super::functions;
+use super::numbers::{number, same};
 use crate::vra::wire::plain_text;
 
 /// Replaces the expressions in a property. `scope` has a member for each root, such as `input`.
@@ -89,16 +90,6 @@ fn truth(value: &Value) -> Result<bool, String> {
         Value::Bool(truth) => Ok(*truth),
         other => Err(format!("{other} is not a boolean")),
     }
-}
-
-/// Equality in which `30` and `30.0` are the same.
-pub fn same(left: &Value, right: &Value) -> bool {
-    left == right || (left.is_number() && left.as_f64() == right.as_f64())
-}
-
-/// A whole number as an integer, so that it can be a count or an index.
-pub fn number(value: f64) -> Value {
-    if value.fract() == 0.0 && value.abs() < 1e15 { (value as i64).into() } else { value.into() }
 }
 
 fn operate(operator: &str, left: &Value, right: &Value) -> Result<Value, String> {

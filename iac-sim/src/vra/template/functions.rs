@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::Value::{Array, Null, Number, Object, String as Text};
 use serde_json::{Value, json};
 
-use super::evaluate::{number, same};
+use super::numbers::{number, same};
 use crate::vra::wire::plain_text;
 
 const LONGEST_TEXT: usize = 1 << 20;

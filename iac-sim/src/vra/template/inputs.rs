@@ -4,7 +4,7 @@ use regex_lite::Regex;
 use serde_json::{Value, json};
 
 use super::Message;
-use super::evaluate::same;
+use super::numbers::same;
 use crate::vra::wire::{Object, extend, plain_text};
 
 const TYPES: [&str; 6] = ["string", "integer", "number", "boolean", "array", "object"];

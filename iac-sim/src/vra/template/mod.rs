@@ -4,6 +4,7 @@ pub mod evaluate;
 mod expression;
 mod functions;
 pub mod inputs;
+mod numbers;
 
 use std::collections::BTreeSet;
 

@@ -5,11 +5,11 @@ use iac_core::backend::{Operation, Review, Schema, async_trait};
 use iac_core::text::choices;
 use iac_core::{Error, Result};
 
-use super::api_token::split_id;
 use super::entry::{Entry, resource};
 use super::own_rights;
+use super::principal::{is_user_id, split_id};
 use super::rules::{self, PLAIN_NAME, announce, is_plain_name, report, require};
-use super::user::{ROOT, is_user_id};
+use super::user::ROOT;
 use crate::api::admin::AclEntry;
 use crate::api::{self, Client, Params};
 use crate::resources::omit;

@@ -6,8 +6,9 @@ use iac_core::{Context, Result, Secret};
 
 use super::entry::{Entry, filled, resource, send_difference};
 use super::own_rights;
+use super::principal::{USER_ID, is_user_id, split_id};
 use super::rules::{self, announce, is_lettered_name, report, require};
-use super::user::{USER_ID, is_user_id, refuse_lockout};
+use super::user::refuse_lockout;
 use crate::api::{self, Client, Params};
 use crate::resources::omit;
 use crate::{Connection, Expiry, User};
@@ -170,8 +171,4 @@ async fn unless_user_is_gone<T: Default>(
 
 fn planned_id(planned: &ApiTokenPlan) -> Option<String> {
     Some(format!("{}!{}", planned.user.known()?, planned.name.known()?))
-}
-
-pub(super) fn split_id(id: &str) -> Option<(&str, &str)> {
-    id.rsplit_once('!').filter(|(user, name)| is_user_id(user) && is_lettered_name(name))
 }

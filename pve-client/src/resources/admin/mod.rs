@@ -13,6 +13,7 @@ mod ha_rule;
 mod own_rights;
 mod pool;
 mod pool_membership;
+mod principal;
 mod role;
 mod rules;
 mod schedule;

@@ -3,7 +3,7 @@
 use iac_core::backend::Review;
 use iac_core::{Field, Planned};
 
-use super::api_token::split_id;
+use super::principal::split_id;
 use crate::Expiry;
 use crate::api::Client;
 use crate::api::admin::AclEntry;

@@ -7,14 +7,13 @@ use iac_core::{Error, Result, Secret};
 
 use super::entry::{Entry, filled, joined, resource, send_difference};
 use super::own_rights;
-use super::rules::{self, added, announce, is_lettered_name, report, require};
+use super::principal::{USER_ID, is_user_id};
+use super::rules::{self, added, announce, report, require};
 use crate::api::{self, Client, Params};
 use crate::resources::omit;
 use crate::{Connection, Expiry, Group};
 
 pub(super) const ROOT: &str = "root@pam";
-pub(super) const USER_ID: (&str, &str) =
-    ("a user", "Write NAME@REALM, such as \"ana@pve\", in at most 64 characters.");
 
 /// A user.
 #[derive(Clone, Debug, Schema)]
@@ -202,14 +201,6 @@ impl Entry for User {
     fn adopted(self, entry: TerraformEntry<'_>) -> Self {
         Self { password: entry.optional("password").map(Secret::from), ..self }
     }
-}
-
-pub(super) fn is_user_id(id: &str) -> bool {
-    let is_allowed = |c: char| !c.is_whitespace() && !c.is_control() && !":/,;".contains(c);
-    id.chars().count() <= 64
-        && id.rsplit_once('@').is_some_and(|(name, realm)| {
-            !name.is_empty() && name.chars().all(is_allowed) && is_lettered_name(realm)
-        })
 }
 
 pub(super) fn is_email(text: &str) -> bool {

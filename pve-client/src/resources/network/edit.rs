@@ -5,7 +5,8 @@ use iac_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::ownership::{foreign_edit, require_only_ours};
-use super::place::{Place, Present, Sight, sdn_object};
+use super::place::{Place, Sight, sdn_object};
+use super::present::Present;
 use super::rewrite::refuse_lost_addresses;
 use super::staged::{Marked, Staged, decode, observe};
 use crate::Connection;

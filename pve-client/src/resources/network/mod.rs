@@ -10,6 +10,7 @@ mod interfaces;
 mod ownership;
 mod place;
 mod plugged;
+mod present;
 mod rewrite;
 mod sdn;
 mod staged;

@@ -7,6 +7,7 @@ use iac_core::Result;
 use ipnet::IpNet;
 use sha2::{Digest, Sha256};
 
+use super::present::Present;
 use super::rewrite::as_rewritten;
 use crate::Connection;
 use crate::api::Params;
@@ -25,14 +26,6 @@ pub(super) enum Place {
         collection: SdnCollection,
         name: String,
     },
-}
-
-/// An object as it is staged.
-pub(super) struct Present {
-    /// What the API calls it.
-    pub id: String,
-    pub kind: String,
-    pub settings: Params,
 }
 
 pub(super) struct Sight {

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 
 use iac_core::{Error, Result};
 
-use super::place::Present;
+use super::present::Present;
 use crate::Connection;
 use crate::api::network::Interface;
 

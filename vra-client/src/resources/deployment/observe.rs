@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value as Json;
 
-use super::rollout::catalog_version;
 use super::{Deployment, NamedInput};
 use crate::api::{self, RequestStatus};
 use crate::blueprint::same_value;
@@ -203,4 +202,9 @@ pub(super) fn is_ciphertext(value: &Json) -> bool {
 /// The portal sets a lease to the minute.
 pub(super) fn same_lease(a: Timestamp, b: Timestamp) -> bool {
     a.seconds_after(b).abs() < 60
+}
+
+/// After a move in place, the catalog's own field may still name the old version.
+pub(super) fn catalog_version(live: &api::Deployment) -> Option<&String> {
+    live.blueprint_version.as_ref().or(live.catalog_item_version.as_ref())
 }

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 use super::Deployment;
 use super::given::Given;
-use super::observe::is_ciphertext;
+use super::observe::{catalog_version, is_ciphertext};
 use super::schemas::schema_of;
 use crate::api::{self, Action, Inputs, Source};
 use crate::blueprint::{InputSchema, same_value};
@@ -150,11 +150,6 @@ pub(super) async fn blueprint_behind(
     api: &Connection,
 ) -> Result<Option<BlueprintId>> {
     Ok(api.client().catalog_item(item).await?.and_then(|item| item.blueprint_id()))
-}
-
-/// After a move in place, the catalog's own field may still name the old version.
-pub(super) fn catalog_version(live: &api::Deployment) -> Option<&String> {
-    live.blueprint_version.as_ref().or(live.catalog_item_version.as_ref())
 }
 
 /// The catalog cannot move a deployment, but the blueprint behind an item may.

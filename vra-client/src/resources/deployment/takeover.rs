@@ -4,10 +4,11 @@ use iac_core::backend::{Found, TerraformEntry};
 use iac_core::{Context, Planned, Result, Secret};
 use serde_json::Value as Json;
 
+use super::observe::catalog_version;
 use super::observe::keep_harmless_properties;
 use super::refresh::complete;
 use super::results::tags;
-use super::rollout::{blueprint_behind, catalog_version};
+use super::rollout::blueprint_behind;
 use super::{Deployment, DeploymentPlan, NamedInput, SecretInput};
 use crate::blueprint::same_value;
 use crate::resources::import_id::uuid;

@@ -1,9 +1,9 @@
 //! Creating a container from an OS template, and making a template of it.
 
-use super::Setup;
 use crate::pve::model::State;
 use crate::pve::model::access::ROOT;
 use crate::pve::model::drive::Drive;
+use crate::pve::model::guest::Setup;
 use crate::pve::model::guest::{Guest, Options};
 use crate::pve::wire::container::{self, OS_TYPES, as_stored, is_mount};
 use crate::pve::wire::error::{ApiError, Result, fail};

@@ -12,14 +12,6 @@ use super::guest::Guest;
 use super::registry::missing;
 use crate::pve::wire::error::Result;
 
-/// What a container was set up with. No endpoint reads it back.
-#[derive(Clone, Debug, Default)]
-pub struct Setup {
-    pub ostemplate: Option<String>,
-    pub password: Option<String>,
-    pub ssh_keys: Option<String>,
-}
-
 impl State {
     pub fn container(&self, node: &str, vmid: u32) -> Result<&Guest> {
         let found = self.guests.on(node, vmid).ok().filter(|guest| guest.is_container);

@@ -1,11 +1,10 @@
 //! From Proxmox's options to a [`Vm`]. A value that makes no sense reads as unset.
 
-use std::str::FromStr;
-
 use iac_core::backend::FromText;
 use iac_core::{GiB, MiB};
 
 use super::extras::{decode_all, decode_options};
+use super::lenient::{number, properties};
 use super::{Bus, EFI_DISK, TPM};
 use crate::api::{DiskSize, Params, PropertyString};
 use crate::resources::vm::seed;
@@ -117,14 +116,6 @@ fn unpinned(machine: String, declared: Option<&str>) -> String {
         .iter()
         .find(|(name, pinned)| declared == Some(name) && machine.starts_with(pinned));
     family.map_or(machine, |(name, _)| (*name).to_owned())
-}
-
-pub(crate) fn properties(options: &Params, key: &str, default_key: Option<&str>) -> PropertyString {
-    PropertyString::parse(options.get(key).unwrap_or_default(), default_key).unwrap_or_default()
-}
-
-pub(crate) fn number<T: FromStr>(text: Option<&str>) -> Option<T> {
-    text?.parse().ok()
 }
 
 pub(crate) fn words(text: Option<&str>) -> impl Iterator<Item = &str> {

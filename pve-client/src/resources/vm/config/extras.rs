@@ -2,7 +2,7 @@
 
 use iac_core::{Context, MiB, Result};
 
-use super::decode::{number, properties};
+use super::lenient::{number, properties};
 use super::{Edit, Transition, Wish, options};
 use crate::api::{Params, PropertyString};
 use crate::{NumaNode, NumaPolicy, PciDevice, SerialPort, UsbDevice, Vm, VmOption};

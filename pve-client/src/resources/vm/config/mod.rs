@@ -5,15 +5,17 @@ mod edit;
 mod encode;
 mod encode_devices;
 mod extras;
+mod lenient;
 pub(crate) mod options;
 mod slot;
 
+pub(crate) use decode::words;
 pub(crate) use decode::{Drive, boot_order, decode, drives, is_marker, marker, tags, uuid};
-pub(crate) use decode::{number, properties, words};
 pub(crate) use edit::{Edit, Transition, Wish, edited};
 pub(super) use encode::{encode, encode_boot_order};
 pub(super) use encode_devices::cloud_init_slot;
 pub(super) use extras::Numbered;
+pub(crate) use lenient::{number, properties};
 pub(super) use slot::{Bus, CLOUD_INIT_SLOTS};
 
 pub(super) const EFI_DISK: &str = "efidisk0";
