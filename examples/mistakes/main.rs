@@ -14,21 +14,17 @@ fn fields(s: &Scope, catalog: &CatalogRef) {
     Vm::builder().memory(4096);
     // error: this field takes a `GiB`
     Disk::scsi(0).size(32);
-    // error: this field takes a `u32`
+    // error: this field takes a `u32`, which cannot be given as text
     Vm::builder().cores("two");
     // error: start with the type's `builder()`
     s.resource("b", "web");
-    // error: NicBuilder
+    // error: expected `Disk`, found `Nic`
     Vm::builder().disk(Nic::bridge("vmbr0"));
 }
 
-fn values(s: &Scope, db: &VmRef, names: Value<Vec<String>>) {
+fn values(s: &Scope, db: &VmRef) {
     // error: build text with `interpolate!(..)`
     let _ = format!("db-{}", db.vm_id());
-    // error: get the collection with `s.known(value)?`
-    for _ in names {}
-    // error: compare inside `.map(..)`
-    let _ = db.vm_id() == 100;
     // error: gather values with `Value::all(list)`
     s.output("ids", vec![db.vm_id()]);
 }
@@ -36,7 +32,7 @@ fn values(s: &Scope, db: &VmRef, names: Value<Vec<String>>) {
 fn collections(s: &Scope, sizes: Vec<u32>, names: Value<Vec<String>>) {
     // error: use `for_each_by`
     s.for_each("c", &sizes, |name, _| Vm::builder().name(name));
-    // error: get the collection with `s.known(value)?`
+    // error: content with `s.known(value)?`
     s.for_each("d", names, |name, _| Vm::builder().name(name));
 }
 

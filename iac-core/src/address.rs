@@ -48,6 +48,9 @@ impl fmt::Display for Key {
 
 /// `text` as an HCL string literal.
 pub(crate) fn quoted(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~') && !b"\"\\{".contains(&byte)) {
+        return ["\"", text, "\""].concat();
+    }
     let mut literal = String::with_capacity(text.len() + 2);
     literal.push('"');
     let mut chars = text.chars().peekable();
@@ -98,11 +101,13 @@ impl Address {
     ) -> Self {
         let dot = if module.is_empty() { "" } else { "." };
         let mode = if is_data { "data." } else { "" };
-        let mut text = [module, dot, mode, type_name, ".", name].concat();
-        let name_end = text.len();
-        if let Some(key) = &key {
-            let _ = write!(text, "[{key}]");
-        }
+        let (open, shown, close) = match &key {
+            Some(Key::Name(name)) => ("[", quoted(name), "]"),
+            Some(Key::Index(index)) => ("[", index.to_string(), "]"),
+            None => ("", String::new(), ""),
+        };
+        let text = [module, dot, mode, type_name, ".", name, open, &shown, close].concat();
+        let name_end = text.len() - open.len() - shown.len() - close.len();
         let name_start = name_end - name.len();
         let type_start = name_start - 1 - type_name.len();
         let module_end = module.len();
@@ -237,7 +242,10 @@ impl Hash for Address {
 
 impl Ord for Address {
     fn cmp(&self, other: &Self) -> Ordering {
-        (self.resource(), self.key()).cmp(&(other.resource(), other.key()))
+        let (ours, theirs) = (&*self.0, &*other.0);
+        let resources =
+            ours.text.as_bytes()[..ours.name_end].cmp(&theirs.text.as_bytes()[..theirs.name_end]);
+        resources.then_with(|| ours.key.cmp(&theirs.key))
     }
 }
 

@@ -28,44 +28,8 @@
 //! This crate knows no platform. Backends such as `pve-client` bring the resources, through the
 //! traits in [`backend`].
 //!
-//! # Mistakes that do not compile
-//!
-//! ```
-//! # use iac_core::{Builder, backend::Schema};
-//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct CatalogId(u8);
-//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct TemplateId(u8);
-//! # #[derive(Clone, Schema)] struct Item { #[iac(output)] id: TemplateId, #[iac(output)] catalog: CatalogId }
-//! # #[derive(Clone, Schema)] struct Vm { name: String, template: TemplateId }
-//! fn web(item: &ItemRef) -> impl Builder {
-//!     Vm::builder().name("web").template(item.id())
-//! }
-//! ```
-//!
-//! Leave a required field out, and the compiler says "this `Vm` lacks its required field `name`":
-//!
-//! ```compile_fail,E0277
-//! # use iac_core::{Builder, backend::Schema};
-//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct CatalogId(u8);
-//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct TemplateId(u8);
-//! # #[derive(Clone, Schema)] struct Item { #[iac(output)] id: TemplateId, #[iac(output)] catalog: CatalogId }
-//! # #[derive(Clone, Schema)] struct Vm { name: String, template: TemplateId }
-//! fn web(item: &ItemRef) -> impl Builder {
-//!     Vm::builder().template(item.id())
-//! }
-//! ```
-//!
-//! Pass the wrong kind of id, and it says "this field takes a `TemplateId`":
-//!
-//! ```compile_fail,E0277
-//! # use iac_core::{Builder, backend::Schema};
-//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct CatalogId(u8);
-//! # #[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)] struct TemplateId(u8);
-//! # #[derive(Clone, Schema)] struct Item { #[iac(output)] id: TemplateId, #[iac(output)] catalog: CatalogId }
-//! # #[derive(Clone, Schema)] struct Vm { name: String, template: TemplateId }
-//! fn web(item: &ItemRef) -> impl Builder {
-//!     Vm::builder().name("web").template(item.catalog())
-//! }
-//! ```
+//! Mistakes do not compile: a builder that lacks a required field, one kind of id in place of
+//! another, a size without its unit, or a [`Value`] used as if it were known.
 //!
 //! # Features
 //!
@@ -133,7 +97,9 @@ pub use render::graph::DependencyGraph;
 pub use schema::{Builder, Field, Holds, JsonText, Missing, Planned, Reference, Set, from_json};
 pub use secret::Secret;
 pub use size::{GiB, MiB};
-pub use stack::{Alias, Dependency, Entry, Instances, RemoteState, Scope, Timeouts, Trigger};
+pub use stack::{
+    Alias, Collection, Dependency, Entry, Instances, Modules, RemoteState, Scope, Timeouts, Trigger,
+};
 pub use state::{Encryption, Output, State};
 pub use value::{IntoJson, IntoOptional, IntoValue, Plain, Value};
 

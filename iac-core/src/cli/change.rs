@@ -49,7 +49,17 @@ pub(super) async fn run(
     let (engine, inputs) = variables::load(&session, load, inputs)?;
     let engine = session.equip(engine).await?;
     let run = Run { session: &session, options, signals: signals()? };
-    if options.applies { run.apply(&engine, saved).await } else { run.plan(&engine, inputs).await }
+    let outcome = match options.applies {
+        true => run.apply(&engine, saved).await,
+        false => run.plan(&engine, inputs).await,
+    };
+    discard(engine);
+    outcome
+}
+
+/// Frees `large` on another thread, for which the program's exit does not wait.
+fn discard(large: impl Send + 'static) {
+    tokio::task::spawn_blocking(move || drop(large));
 }
 
 /// A saved plan brings its own mode and reach. Its apply may repeat them.
@@ -95,6 +105,7 @@ impl Run<'_> {
             ));
         }
         let is_pending = options.detailed_exit_code && !plan.is_empty();
+        discard(plan);
         Ok(if is_pending { CHANGES_PENDING.into() } else { ExitCode::SUCCESS })
     }
 
@@ -227,5 +238,6 @@ fn conclude(
     if !outputs.is_empty() {
         console.print(format_args!("\n{}\n\n{outputs}", console.paint(Tone::Added, "Outputs:")));
     }
+    discard(applied);
     Ok(ExitCode::SUCCESS)
 }

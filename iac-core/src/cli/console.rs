@@ -73,8 +73,9 @@ impl Console {
 
     /// Prints what the command was run for. Only a reader that has gone away is no failure.
     pub(super) fn answer(self, text: impl Display) -> Result<()> {
-        let mut out = io::stdout().lock();
-        match out.write_all(text.to_string().as_bytes()).and_then(|()| out.flush()) {
+        // Buffered, so that a line leaves in one piece and a long text is not copied.
+        let mut out = io::BufWriter::new(io::stdout().lock());
+        match write!(out, "{text}").and_then(|()| out.flush()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             outcome => outcome.context("cannot write to standard output"),
         }

@@ -73,7 +73,7 @@ pub(crate) async fn apply(
         outcome
     };
     let ((summary, mut problems), ()) = tokio::join!(work, recorder.write_until_closed(lease));
-    let state = recorder.with_state(State::clone);
+    let state = recorder.take_state();
     if let Some(failure) = recorder.failure() {
         problems.extend(rescue(state.clone(), failure, settings.recovery_file));
     }

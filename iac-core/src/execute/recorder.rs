@@ -52,6 +52,15 @@ impl Recorder {
         look(&lock(&self.books).state)
     }
 
+    /// For when the apply is over.
+    pub(super) fn take_state(&self) -> State {
+        let state = &mut lock(&self.books).state;
+        let objects = std::mem::take(&mut state.objects);
+        let mut taken = state.clone();
+        taken.objects = objects;
+        taken
+    }
+
     /// Enters one transaction. It becomes durable soon, and before any later one.
     pub(super) fn record(&self, mut records: Vec<Record>) {
         let mut books = lock(&self.books);

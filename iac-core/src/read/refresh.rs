@@ -58,10 +58,9 @@ impl Refresher {
                 .seen
                 .get(placed.stored_as)
                 .filter(|(wanted, _)| *wanted == subject.reading.wanted);
+            let is_spared = request.options.skip_refresh || subject.kind.info().state_only;
             match seen {
-                _ if subject.link.is_none()
-                    || (request.options.skip_refresh && subject.is_complete()) =>
-                {
+                _ if subject.link.is_none() || (is_spared && subject.is_complete()) => {
                     let stored = subject.stored.clone();
                     findings.push((subject, Ok(Some(stored))));
                 }

@@ -40,8 +40,8 @@ impl Page {
     }
 
     pub(crate) fn paint(&self, tone: Tone, text: impl Display) -> String {
-        let style = if self.colour { tone.style() } else { Style::new() };
-        format!("{style}{text}{style:#}")
+        let style = tone.style();
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_string() }
     }
 
     /// `+`, `-`, `~`, `<=` and their combinations, each in its colour.
@@ -78,12 +78,34 @@ impl Page {
 
     /// A line whose text starts at column `indent`, with its sign in the margin before.
     pub(crate) fn signed(&mut self, indent: usize, sign: &str, text: impl Display) {
+        self.margin(indent, sign);
+        self.line(text);
+    }
+
+    /// As [`signed`](Self::signed) for plain pieces, of which a large plan has millions.
+    pub(crate) fn signed_pieces(&mut self, indent: usize, sign: &str, pieces: &[&str]) {
+        self.margin(indent, sign);
+        self.text.extend(pieces.iter().copied());
+        self.text.push('\n');
+    }
+
+    fn margin(&mut self, indent: usize, sign: &str) {
         let gap = if sign.is_empty() { "" } else { " " };
-        let margin = indent.saturating_sub(sign.len() + gap.len());
-        self.line(format_args!("{:margin$}{}{gap}{text}", "", self.sign(sign)));
+        push_spaces(&mut self.text, indent.saturating_sub(sign.len() + gap.len()));
+        match self.colour {
+            true => self.text.push_str(&self.sign(sign)),
+            false => self.text.push_str(sign),
+        }
+        self.text.push_str(gap);
     }
 
     pub(crate) fn finish(self) -> String {
         self.text
     }
+}
+
+pub(super) fn push_spaces(text: &mut String, count: usize) {
+    const SPACES: &str = "                                ";
+    text.extend(std::iter::repeat_n(SPACES, count / SPACES.len()));
+    text.push_str(&SPACES[..count % SPACES.len()]);
 }

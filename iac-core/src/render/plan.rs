@@ -49,7 +49,8 @@ impl Plan {
         if !changes.is_empty() {
             write_legend(&mut page, &changes);
             changes.iter().for_each(|change| write_resource(&mut page, change));
-            write_summary(&mut page, self.summary());
+            let title = page.paint(Tone::Strong, "Plan:");
+            page.line(format_args!("\n{title} {}.", self.summary()));
         }
         write_outputs(&mut page, &self.outputs, changes.is_empty());
         folded(&self.warnings).iter().for_each(|warning| page.warning(warning));
@@ -70,6 +71,17 @@ impl fmt::Display for Change {
         let mut page = Page::new(false);
         write_resource(&mut page, self);
         f.write_str(&page.finish())
+    }
+}
+
+/// In a plan's words: `1 to add, 0 to change, 0 to destroy`.
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { import, adopt, add, change, destroy, forget } = *self;
+        let mut taken = [(import, "import"), (adopt, "adopt")].into_iter().filter(|it| it.0 > 0);
+        taken.try_for_each(|(count, verb)| write!(f, "{count} to {verb}, "))?;
+        write!(f, "{add} to add, {change} to change, {destroy} to destroy")?;
+        if forget == 0 { Ok(()) } else { write!(f, ", {forget} to forget") }
     }
 }
 
@@ -106,11 +118,8 @@ fn write_legend(page: &mut Page, changes: &[&Change]) {
 
 fn open_block(page: &mut Page, sign: &str, address: &Address) {
     let mode = if address.is_data() { "data" } else { "resource" };
-    page.signed(
-        HEAD,
-        sign,
-        format_args!("{mode} \"{}\" \"{}\" {{", address.type_name(), address.name()),
-    );
+    let pieces = [mode, " \"", address.type_name(), "\" \"", address.name(), "\" {"];
+    page.signed_pieces(HEAD, sign, &pieces);
 }
 
 fn because(reasons: &[Reason]) -> Option<String> {
@@ -150,7 +159,7 @@ fn write_resource(page: &mut Page, change: &Change) {
         Action::Forget => "will be dropped from state, but not destroyed".to_owned(),
         Action::Read => "will be read during apply".to_owned(),
     };
-    let subject = only_moves.map_or_else(|| change.id.to_string(), ToString::to_string);
+    let subject = only_moves.map_or(&change.id as &dyn fmt::Display, |from| from);
     page.line(format_args!("\n  {} {fate}", page.paint(Tone::Strong, format_args!("# {subject}"))));
     asides.iter().for_each(|aside| page.line(format_args!("  # ({aside})")));
     let shows_object = matches!(change.action, Action::Create | Action::Read | Action::Delete);
@@ -220,17 +229,6 @@ fn remark(page: &Page, change: &FieldChange, is_replaced: bool) -> String {
     } else {
         page.paint(tone, format_args!(" # {}", printable(&words.join("; "))))
     }
-}
-
-fn write_summary(page: &mut Page, summary: Summary) {
-    let Summary { import, adopt, add, change, destroy, forget } = summary;
-    let taken = [(import, "import"), (adopt, "adopt")].into_iter().filter(|(count, _)| *count > 0);
-    let taken: String = taken.map(|(count, verb)| format!("{count} to {verb}, ")).collect();
-    let forget = if forget == 0 { String::new() } else { format!(", {forget} to forget") };
-    let title = page.paint(Tone::Strong, "Plan:");
-    page.line(format_args!(
-        "\n{title} {taken}{add} to add, {change} to change, {destroy} to destroy{forget}."
-    ));
 }
 
 fn write_outputs(page: &mut Page, outputs: &[OutputChange], is_first: bool) {

@@ -1,11 +1,12 @@
 //! Values and their differences, in HCL's notation.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde_json::Value as Json;
 use similar::{ChangeTag, TextDiff};
 
-use super::page::Page;
+use super::page::{Page, push_spaces};
 use crate::address::{is_identifier, quoted};
 use crate::data::{BlockSpec, Data, FieldSpec, is_digest};
 use crate::secret::MASK;
@@ -102,14 +103,14 @@ impl Shown {
         }
     }
 
-    fn inline(&self) -> Option<String> {
+    fn inline(&self) -> Option<Cow<'_, str>> {
         match self {
-            Self::Absent => Some("null".to_owned()),
-            Self::Word(word) => Some(word.clone()),
-            Self::Map(entries) if entries.is_empty() => Some("{}".to_owned()),
+            Self::Absent => Some("null".into()),
+            Self::Word(word) => Some(word.into()),
+            Self::Map(entries) if entries.is_empty() => Some("{}".into()),
             Self::List(items) => {
-                let words: Vec<String> = items.iter().map(Self::inline).collect::<Option<_>>()?;
-                Some(format!("[{}]", words.join(", ")))
+                let words: Vec<_> = items.iter().map(Self::inline).collect::<Option<_>>()?;
+                Some(Cow::from(format!("[{}]", words.join(", "))))
                     .filter(|list| list.len() <= WIDEST_INLINE_LIST)
             }
             Self::Text(_) | Self::Map(_) => None,
@@ -119,7 +120,10 @@ impl Shown {
 
 /// `name =`, padded to line up with its siblings.
 pub(super) fn label(name: &str, width: usize) -> String {
-    format!("{name:width$} = ")
+    let mut label = String::with_capacity(name.len() + width + 3);
+    label.push_str(name);
+    push_spaces(&mut label, width.saturating_sub(name.chars().count()));
+    label + " = "
 }
 
 pub(super) fn width<'a>(names: impl Iterator<Item = &'a str>) -> usize {
@@ -148,11 +152,11 @@ pub(super) fn write_value(
     remark: &str,
 ) {
     if let Some(inline) = value.inline() {
-        return page.signed(indent, sign, format_args!("{label}{inline}{remark}"));
+        return page.signed_pieces(indent, sign, &[label, &inline, remark]);
     }
     let step = if sign.is_empty() { STEP / 2 } else { STEP };
     let (open, close) = brackets(value);
-    page.signed(indent, sign, format_args!("{label}{open}{remark}"));
+    page.signed_pieces(indent, sign, &[label, open, remark]);
     match value {
         Shown::Text(text) => {
             text.lines().for_each(|line| page.signed(indent + step, "", printable(line)))
@@ -166,7 +170,7 @@ pub(super) fn write_value(
         Shown::Map(entries) => write_entries(page, indent + step, sign, entries),
         Shown::Absent | Shown::Word(_) => {}
     }
-    page.signed(indent, "", close);
+    page.signed_pieces(indent, "", &[close]);
 }
 
 /// Only what differs between two values.

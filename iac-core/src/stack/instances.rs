@@ -10,6 +10,23 @@ use super::{Dependency, Trigger, Watched};
 use crate::value::{Dependencies, Handle};
 use crate::{Error, Plain, Reference, Result, Value, text};
 
+/// What `for_each` and its kin go through: anything that a `for` loop takes.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a collection of plain data",
+    note = "keys have to be known when planning: get a `Value`'s content with `s.known(value)?`"
+)]
+pub trait Collection<T> {
+    /// Its items, in order.
+    fn into_items(self) -> impl Iterator<Item = T>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<I: IntoIterator> Collection<I::Item> for I {
+    fn into_items(self) -> impl Iterator<Item = I::Item> {
+        self.into_iter()
+    }
+}
+
 /// One item of a `for_each`: a map's key and value, or a set's string, which is its own key.
 #[diagnostic::on_unimplemented(
     message = "`for_each` cannot take a key from `{Self}`",

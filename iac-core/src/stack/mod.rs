@@ -2,6 +2,7 @@
 
 mod graph;
 mod instances;
+mod modules;
 mod options;
 mod remote;
 mod scope;
@@ -9,7 +10,8 @@ mod scope;
 pub(crate) use graph::{
     Answer, Answers, Declared, Graph, Import, Lookup, Move, Node, NodeKind, OutputNode, Policy,
 };
-pub use instances::{Entry, Instances};
+pub use instances::{Collection, Entry, Instances};
+pub use modules::Modules;
 pub use options::{Alias, Dependency, Timeouts, Trigger};
 pub(crate) use options::{Caller, Options, Rollout, Watched};
 pub use remote::RemoteState;

@@ -119,24 +119,31 @@ impl State {
         let snapshot = utf8(stored.snapshot())?;
         let mut state = if !stored.has_snapshot() {
             Self::empty(encryption).map_err(Refusal::Key)?
-        } else if let Some(sealed) = Sealed::find(ENCRYPTED, snapshot)? {
-            let cipher = sealed.cipher(encryption).map_err(Refusal::Key)?;
-            let content = sealed.open(&cipher)?;
-            let (for_digests, snapshot) =
-                content.split_first_chunk().ok_or_else(|| Error::new("it ends too early"))?;
-            format::decode(snapshot, Some(Keys { cipher, for_digests: *for_digests }))?
         } else {
-            let state = format::decode(snapshot, None).map_err(|error| refusal(snapshot, error))?;
-            if let Access::Exactly(Some(_)) = access {
-                let error = Error::new("it is not encrypted, and a passphrase or key is set");
-                let remedy = "To encrypt it, run `state encrypt` (or `Engine::rekey`) once.";
-                return Err(Refusal::Key(error.with_detail(remedy)));
+            match (format::decode(snapshot, None), access) {
+                (Ok(_), Access::Exactly(Some(_))) => {
+                    let error = Error::new("it is not encrypted, and a passphrase or key is set");
+                    let remedy = "To encrypt it, run `state encrypt` (or `Engine::rekey`) once.";
+                    return Err(Refusal::Key(error.with_detail(remedy)));
+                }
+                (Ok(state), _) => state,
+                (Err(error), _) => match Sealed::find(ENCRYPTED, snapshot)? {
+                    Some(sealed) => unseal(&sealed, encryption)?,
+                    None => return Err(refusal(snapshot, error)),
+                },
             }
-            state
         };
         journal::replay(&mut state, stored.journal())?;
         Ok(state)
     }
+}
+
+fn unseal(sealed: &Sealed, encryption: Option<&Encryption>) -> Result<State, Refusal> {
+    let cipher = sealed.cipher(encryption).map_err(Refusal::Key)?;
+    let content = sealed.open(&cipher)?;
+    let (for_digests, snapshot) =
+        content.split_first_chunk().ok_or_else(|| Error::new("it ends too early"))?;
+    Ok(format::decode(snapshot, Some(Keys { cipher, for_digests: *for_digests }))?)
 }
 
 /// OpenTofu's encrypted state is sound, although nothing here can read it.

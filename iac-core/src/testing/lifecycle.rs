@@ -242,12 +242,17 @@ impl Life {
         if !self.imports {
             return Ok(());
         }
-        let id = self.import_id(stack)?.context("`import_id` gives no id")?;
+        let id = self.import_id(stack)?.context(
+            "`import_id` gives no id: implement it and `import`, or call `without_import()`",
+        )?;
         let stranger = self.trial.copy()?;
         let engine = stranger.engine(stack);
         in_own_runtime(engine.remove_from_state(&[&self.subject]))?;
         if self.discovers && !self.unmanaged(&stranger, &self.without)?.contains(&id) {
-            return Err(format!("`discover` does not list {id:?}").into());
+            return Err(format!(
+                "`discover` does not list {id:?}: implement it, or call `without_discovery()`"
+            )
+            .into());
         }
         let import = Some((self.subject.parse()?, id.clone()));
         in_own_runtime(async {

@@ -1,14 +1,14 @@
 //! A plan as text that depends only on what it does.
 
-use crate::data::{BlockSpec, Data, Shape, Step, canonical};
+use crate::data::{BlockSpec, Data, Shape, Step, canonical, flags};
 use crate::{Action, Change, FieldPath, Plan};
 
 impl Plan {
     /// The changes, outputs and warnings, for a snapshot test. Each is sorted by name.
     ///
     /// It holds no colour, path or line number, and its layout stays the same from release to
-    /// release, unlike that of `Display`. Values that are known only after apply, and those that
-    /// are unset, are left out of a new object unless the stack declares them.
+    /// release, unlike that of `Display`. A new object shows no field that only the platform
+    /// reports, and none that is unset or unknown unless the stack declares it.
     ///
     /// ```
     /// use iac_core::prelude::*;
@@ -80,6 +80,7 @@ fn leaves(spec: &BlockSpec, data: &Data, declared: &Data, at: &FieldPath, lines:
         let (data, declared) = (data.field(index), declared.field(index));
         let at = at.join(Step::Field(field.name));
         match (&field.shape, data) {
+            _ if field.has(flags::OUTPUT) => {}
             (Shape::Block(spec), Data::Block(_)) => leaves(spec, data, declared, &at, lines),
             (Shape::Members(spec), Data::Members(members)) => {
                 for (position, member) in members.iter().enumerate() {

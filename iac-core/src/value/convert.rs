@@ -25,7 +25,7 @@ pub trait IntoValue<T> {
 #[diagnostic::on_unimplemented(
     message = "this field takes a `{T}`, and `{Self}` is not one",
     label = "expected `{T}`, `Option<{T}>` or a `Value` of either",
-    note = "convert a `Value` with `.map(..)`"
+    note = "convert a `Value` or an `Option` with `.map(..)`"
 )]
 pub trait IntoOptional<T> {
     /// The value for the field.
@@ -33,6 +33,11 @@ pub trait IntoOptional<T> {
 }
 
 /// A field type that may also be given as text. Bad text fails the plan and names the field.
+#[diagnostic::on_unimplemented(
+    message = "this field takes a `{Self}`, which cannot be given as text",
+    label = "expected `{Self}`",
+    note = "give the variable that type, or convert a `Value` with `.try_map(..)`"
+)]
 pub trait FromText: Plain {
     /// Parses `text`, or says what to write instead.
     fn from_text(text: &str) -> Result<Self>;

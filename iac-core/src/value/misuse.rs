@@ -1,21 +1,25 @@
 //! Compiler messages for treating a [`Value`] as plain data.
 //!
 //! The standard traits cannot be given a message of ours. So `Value` implements them under a bound
-//! that never holds, and the compiler reports that bound.
+//! that never holds, and the compiler reports that bound, as long as it is on another type than
+//! the one that was misused.
 
 use std::fmt;
-use std::iter::Empty;
+use std::marker::PhantomData;
 
 use serde::{Serialize, Serializer};
 
 use super::Value;
+
+#[derive(Debug)]
+pub struct Content<T>(PhantomData<T>);
 
 macro_rules! never {
     ($(#[$message:meta] $name:ident)*) => {$(
         #[$message]
         pub trait $name {
             /// Nothing implements it, so this is never run.
-            fn never<T>(&self) -> T;
+            fn never<T>() -> T;
         }
     )*};
 }
@@ -30,20 +34,6 @@ never! {
     PlainText
 
     #[diagnostic::on_unimplemented(
-        message = "a `Value` may not be known yet, so it cannot be iterated",
-        label = "not plain data",
-        note = "get the collection with `s.known(value)?`, or work on it inside `.map(..)`"
-    )]
-    PlainCollection
-
-    #[diagnostic::on_unimplemented(
-        message = "a `Value` may not be known yet, so it cannot be compared",
-        label = "not plain data",
-        note = "compare inside `.map(..)`, or get plain data with `s.known(value)?`"
-    )]
-    PlainOperand
-
-    #[diagnostic::on_unimplemented(
         message = "a `Value` may not be known yet, so it cannot be serialized",
         label = "holds a `Value`",
         note = "gather values with `Value::all(list)`, `Value::all_by_key(map)` or \
@@ -55,42 +45,19 @@ never! {
 #[doc(hidden)]
 impl<T> fmt::Display for Value<T>
 where
-    Self: PlainText,
+    Content<T>: PlainText,
 {
     fn fmt(&self, _: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.never()
-    }
-}
-
-#[doc(hidden)]
-impl<T: IntoIterator> IntoIterator for Value<T>
-where
-    Self: PlainCollection,
-{
-    type Item = T::Item;
-    type IntoIter = Empty<T::Item>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.never()
-    }
-}
-
-#[doc(hidden)]
-impl<T, Other> PartialEq<Other> for Value<T>
-where
-    Self: PlainOperand,
-{
-    fn eq(&self, _: &Other) -> bool {
-        self.never()
+        Content::<T>::never()
     }
 }
 
 #[doc(hidden)]
 impl<T> Serialize for Value<T>
 where
-    Self: PlainData,
+    Content<T>: PlainData,
 {
     fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
-        self.never()
+        Content::<T>::never()
     }
 }

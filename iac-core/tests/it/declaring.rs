@@ -80,6 +80,26 @@ fn all_mistakes_are_reported_together_with_their_lines() {
 }
 
 #[test]
+fn keyed_modules_are_used_as_collections_are() {
+    let sites = |s: &Scope| {
+        s.modules("site", ["east", "west"], |s, key, _| Ok(s.resource("main", server(key))))
+    };
+    let plan = offline(move |s| {
+        let sites = sites(s)?;
+        s.depends_on(&sites).resource("last", server("last"));
+        s.output("names", sites.collect(|main| main.name()));
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(plan.dependencies("cloud_server.last").unwrap().len(), 2);
+    assert!(plan.to_string().contains(r#"west = "west""#), "{plan}");
+    assert_eq!(plan.summary().to_string(), "3 to add, 0 to change, 0 to destroy");
+
+    let error = offline(move |s| sites(s)?.get("wets").map(drop)).unwrap_err().to_string();
+    assert!(error.contains(r#"module.site has no member "wets""#) && error.contains("west"));
+}
+
+#[test]
 fn a_missing_member_lists_the_keys() {
     let error =
         offline(|s| s.for_each("web", ["alpha"], |name, _| server(name)).get("alpah").map(drop));

@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use futures_util::FutureExt;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
@@ -33,7 +34,7 @@ const MOST_SKIPPED_LISTED: usize = 10;
 
 pub(super) struct Scheduler {
     graph: Arc<Graph>,
-    changes: Arc<[Change]>,
+    changes: Arc<Vec<Change>>,
     links: Links,
     is_destroy: bool,
     untouched_outputs: HashSet<String>,
@@ -198,6 +199,13 @@ impl Scheduler {
         self.limited.insert(self.launches, (limits, holders));
         self.in_background += 1;
         match launch {
+            // These rarely wait, and handing one to another thread costs more than running it.
+            Some(launch) if launch.kind.info().state_only => {
+                let mut run = Box::pin(launch.run());
+                if run.as_mut().now_or_never().is_none() {
+                    self.workers.spawn(run);
+                }
+            }
             Some(launch) => drop(self.workers.spawn(launch.run())),
             None => self.shared.send(Message::Ended { launch: self.launches }),
         }

@@ -81,6 +81,9 @@ impl<'a> Reader<'a> {
     }
 
     fn string(&self, raw: &'a str) -> Result<std::sync::Arc<str>, Flaw> {
+        if let Some(plain) = raw.get(1..raw.len() - 1).filter(|inner| !inner.contains('\\')) {
+            return Ok(compose(plain).into());
+        }
         let text: String = self.decode(raw)?;
         Ok(compose(&text).into())
     }

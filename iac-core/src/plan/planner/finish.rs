@@ -46,11 +46,15 @@ impl Planner {
         if problems.iter().any(Diagnostic::is_error) {
             Error::check(std::mem::take(&mut problems))?;
         }
+        let drift = self.drift();
+        #[allow(clippy::filter_map_identity, reason = "unlike `flatten`, it reuses the memory")]
+        let mut resources: Vec<_> = self.changes.into_iter().filter_map(|change| change).collect();
+        resources.extend(removed);
         Ok(Plan {
             is_destroy,
             is_offline: false,
-            drift: self.drift(),
-            resources: self.changes.into_iter().flatten().chain(removed).collect(),
+            drift,
+            resources,
             outputs,
             untouched_outputs,
             options: self.options,

@@ -11,6 +11,7 @@ use crate::backend::erased::{ResourceKind, data_kind, resource_kind};
 use crate::backend::{DataSource, Provider, Resource, Schema};
 use crate::schema::{Config, RawRef};
 use crate::stack::options::Caller;
+use crate::stack::{Collection, Modules};
 use crate::stack::{Declared, Entry, Instances, Lookup, NodeKind};
 use crate::value::Dependencies;
 use crate::{Address, Builder, Diagnostic, Key, Reference, Result};
@@ -33,10 +34,10 @@ impl Scope {
     pub fn for_each<E: Entry, B: Builder<Of: Resource>>(
         &self,
         name: &str,
-        entries: impl IntoIterator<Item = E>,
+        entries: impl Collection<E>,
         mut declare: impl FnMut(&str, E::Item) -> B,
     ) -> Instances<RefOf<B>> {
-        let entries = entries.into_iter().map(Entry::into_entry);
+        let entries = entries.into_items().map(Entry::into_entry);
         self.instances(name, entries, |key: &String, item| declare(key, item), Location::caller())
     }
 
@@ -45,11 +46,11 @@ impl Scope {
     pub fn for_each_by<T, K: ToString, B: Builder<Of: Resource>>(
         &self,
         name: &str,
-        items: impl IntoIterator<Item = T>,
+        items: impl Collection<T>,
         mut key: impl FnMut(&T) -> K,
         declare: impl FnMut(&str, T) -> B,
     ) -> Instances<RefOf<B>> {
-        self.for_each(name, items.into_iter().map(|item| (key(&item).to_string(), item)), declare)
+        self.for_each(name, items.into_items().map(|item| (key(&item).to_string(), item)), declare)
     }
 
     /// Declares `count` resources, numbered from 0.
@@ -77,12 +78,12 @@ impl Scope {
     pub fn data_for_each<E: Entry, B: Builder<Of: DataSource>>(
         &self,
         name: &str,
-        entries: impl IntoIterator<Item = E>,
+        entries: impl Collection<E>,
         mut declare: impl FnMut(&str, E::Item) -> B,
     ) -> Instances<RefOf<B>> {
         let caller = Location::caller();
         let whole = self.reserve(true, <B::Of as DataSource>::TYPE_NAME, name, caller);
-        let entries = entries.into_iter().map(Entry::into_entry);
+        let entries = entries.into_items().map(Entry::into_entry);
         self.members(whole, entries, caller, |address, key: &String, item| {
             self.add_lookup(address, self.lookup(declare(key, item)), caller)
         })
@@ -101,14 +102,14 @@ impl Scope {
     pub fn modules<E: Entry, T>(
         &self,
         name: &str,
-        entries: impl IntoIterator<Item = E>,
+        entries: impl Collection<E>,
         mut declare: impl FnMut(&Scope, &str, E::Item) -> Result<T>,
-    ) -> Result<IndexMap<String, T>> {
+    ) -> Result<Modules<T>> {
         let caller = Location::caller();
         self.check_name(name, caller);
         let parent = &self.options.module;
         let mut results = IndexMap::new();
-        for (key, item) in entries.into_iter().map(Entry::into_entry) {
+        for (key, item) in entries.into_items().map(Entry::into_entry) {
             let module = child_module(parent, name, Some(&key.as_str().into()));
             if results.contains_key(&key) {
                 self.repeated_key(&module, caller);
@@ -117,7 +118,7 @@ impl Scope {
             let result = declare(&self.child(|options| options.module = module), &key, item)?;
             results.insert(key, result);
         }
-        Ok(results)
+        Ok(Modules { address: child_module(parent, name, None), members: results })
     }
 
     fn instances<K: Clone + Hash + Eq + Into<Key>, T, B: Builder<Of: Resource>>(

@@ -14,6 +14,7 @@ use serde_json::value::RawValue;
 use self::instance::{Instance, key_of};
 use super::vault::Keys;
 use super::{Foreign, Object, ObjectId, State, StoredOutput, Vault};
+use crate::data::{Attributes, FieldSet};
 use crate::documents::TERRAFORM_VERSION;
 use crate::{Address, Context, Error, Result};
 
@@ -125,7 +126,13 @@ pub(super) fn decode(bytes: &[u8], keys: Option<Keys>) -> Result<State> {
         version: u64,
     }
 
-    match serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.version {
+    // Another version may have another shape, and is then read again for its number alone.
+    let envelope = serde_json::from_slice::<Envelope<&RawValue>>(bytes);
+    let version = match &envelope {
+        Ok(envelope) => envelope.version,
+        Err(_) => serde_json::from_slice::<Versioned>(bytes).map_err(damaged)?.version,
+    };
+    match version {
         VERSION => {}
         other => {
             return Err(
@@ -133,7 +140,7 @@ pub(super) fn decode(bytes: &[u8], keys: Option<Keys>) -> Result<State> {
             );
         }
     }
-    let envelope: Envelope<&RawValue> = serde_json::from_slice(bytes).map_err(damaged)?;
+    let envelope = envelope.map_err(damaged)?;
     if i64::try_from(envelope.serial).is_err() {
         return Err("it is damaged: its serial is too large".into());
     }
@@ -191,10 +198,18 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
     let whole = parsed
         .context(format_args!("it is damaged: {:?} is not a resource's address", whole.as_str()))?;
     let provider: Arc<str> = own.replacen("\"]", "", 1).into();
+    let mut previous: Option<(Attributes, FieldSet)> = None;
     for instance in parse_part::<Vec<Instance>>(file, entry.instances)? {
         let address = whole.with_key(instance.key().context(&whole)?);
         let id = ObjectId { address, deposed: instance.deposed.clone() };
-        let object = instance.into_object(Some(&provider)).context(&id)?;
+        let mut object = instance.into_object(Some(&provider)).context(&id)?;
+        if let Some((attributes, managed)) = previous.take() {
+            object.attributes.share_with(&attributes);
+            if object.notes.managed == managed {
+                object.notes.managed = managed;
+            }
+        }
+        previous = Some((object.attributes.clone(), object.notes.managed.clone()));
         if state.objects.insert(id.clone(), object).is_some() {
             return Err(format!("{id} is there twice").into());
         }
