@@ -142,11 +142,11 @@ impl Task {
         // The deletion that made room may still be staged, and this intent takes the place of its.
         let staged = self.previous.as_ref().and_then(|previous| previous.notes.intent.as_ref());
         let staged = staged.filter(|_| self.kind.info().commit_group.is_some());
-        notes.intent = Some(OpenIntent {
+        notes.intent = Some(Box::new(OpenIntent {
             verb: self.verb(),
             token: self.token.clone(),
             checkpoint: staged.map_or(Json::Null, |intent| intent.checkpoint.clone()),
-        });
+        }));
         notes
     }
 

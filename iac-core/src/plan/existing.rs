@@ -26,7 +26,8 @@ pub(crate) struct Existing {
     pub is_forgotten: bool,
     /// With any open intent settled, and dependencies under their new addresses.
     pub notes: Notes,
-    /// As it was stored. An interrupted operation leaves nothing sure to compare with.
+    /// As it was stored, unless it has been read and is still the same. An interrupted operation
+    /// leaves nothing sure to compare with.
     pub then: Option<Data>,
     /// `None` if it is gone.
     pub now: Option<Data>,

@@ -14,7 +14,7 @@ use crate::backend::{Batch, Reading, Verb};
 use crate::data::{Data, flags};
 use crate::plan::{Existing, Placed, Relocation};
 use crate::stack::Graph;
-use crate::state::{ObjectId, OpenIntent};
+use crate::state::ObjectId;
 use crate::{Diagnostic, Error, Event, Result};
 
 type Finding = Result<Option<Data>>;
@@ -73,7 +73,7 @@ impl Refresher {
         }
         findings.extend(read_all(request, unread).await);
 
-        let mut found = BTreeMap::new();
+        let mut found = Vec::with_capacity(findings.len());
         for (subject, finding) in findings {
             let Subject { placed, reading, .. } = &subject;
             let (id, stored_as, wanted) =
@@ -84,7 +84,7 @@ impl Refresher {
                     if graph.awaits_answers {
                         self.seen.insert(stored_as, (wanted, existing.clone()));
                     }
-                    found.insert(id, existing);
+                    found.push((id, existing));
                 }
                 Err(error) => {
                     problems
@@ -92,6 +92,7 @@ impl Refresher {
                 }
             }
         }
+        let mut found = BTreeMap::from_iter(found);
         reinstate(placed, &mut found);
         (found, problems)
     }
@@ -206,7 +207,7 @@ async fn read_group<'a>(
             request.listeners.tell(&Event::Refreshed { address: subject.reading.address.clone() });
         }
         let complete = match &subject.placed.object.notes.intent {
-            Some(OpenIntent { verb: Verb::Update, .. }) => Data::completed_after_update,
+            Some(intent) if intent.verb == Verb::Update => Data::completed_after_update,
             _ => Data::completed_from,
         };
         let finding = finding.map(|now| now.map(|now| complete(now, info.spec, &subject.stored)));
@@ -238,13 +239,14 @@ impl Subject<'_> {
         for dependency in &mut notes.dependencies {
             *dependency = relocation.dependency(dependency);
         }
+        let is_of_use = self.placed.forgotten || now.as_ref() != Some(&self.stored);
         Existing {
             stored_as: self.placed.stored_as.clone(),
             kind: self.kind,
             link: self.link.cloned(),
             is_forgotten: self.placed.forgotten,
             notes,
-            then: (!was_interrupted).then_some(self.stored),
+            then: (is_of_use && !was_interrupted).then_some(self.stored),
             now,
             takeover: None,
         }

@@ -62,7 +62,7 @@ pub(crate) struct Notes {
     /// It exists, but the operation that made it so did not reach its end.
     pub unfinished: bool,
     pub tainted: bool,
-    pub intent: Option<OpenIntent>,
+    pub intent: Option<Box<OpenIntent>>,
     /// They stay out of the attributes, so that nothing which shows those can give them away.
     pub kept: Kept,
     /// Whether the stack allows `kept` in a state that is not encrypted.
@@ -90,6 +90,14 @@ pub(crate) struct Object {
 }
 
 impl Object {
+    /// Saves memory by using `sibling`'s copy of what is the same.
+    pub(super) fn share_with(&mut self, sibling: &Self) {
+        self.attributes.share_with(&sibling.attributes);
+        if self.notes.managed == sibling.notes.managed {
+            self.notes.managed = sibling.notes.managed.clone();
+        }
+    }
+
     /// The object as it was stored, in the layout that `kind` has today.
     pub(crate) fn data(&self, kind: &dyn ResourceKind) -> Result<Data> {
         let info = kind.info();

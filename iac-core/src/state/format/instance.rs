@@ -118,11 +118,8 @@ impl Instance {
             unfinished: notes.unfinished,
             kept: notes.kept.clone(),
             kept_in_clear: notes.kept_in_clear,
-            intent: (notes.intent.clone()).map(|OpenIntent { verb, token, checkpoint }| Intent {
-                verb,
-                token,
-                checkpoint,
-            }),
+            intent: (notes.intent.as_deref().cloned())
+                .map(|OpenIntent { verb, token, checkpoint }| Intent { verb, token, checkpoint }),
         };
         let mut dependencies: Vec<String> =
             notes.dependencies.iter().map(Address::without_keys).collect();
@@ -180,10 +177,8 @@ impl Instance {
                 kept: private.kept,
                 kept_in_clear: private.kept_in_clear,
                 tainted: self.status.as_deref() == Some(TAINTED),
-                intent: (private.intent).map(|Intent { verb, token, checkpoint }| OpenIntent {
-                    verb,
-                    token,
-                    checkpoint,
+                intent: (private.intent).map(|Intent { verb, token, checkpoint }| {
+                    Box::new(OpenIntent { verb, token, checkpoint })
                 }),
             },
         })

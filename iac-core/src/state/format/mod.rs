@@ -14,7 +14,6 @@ use serde_json::value::RawValue;
 use self::instance::{Instance, key_of};
 use super::vault::Keys;
 use super::{Foreign, Object, ObjectId, State, StoredOutput, Vault};
-use crate::data::{Attributes, FieldSet};
 use crate::documents::TERRAFORM_VERSION;
 use crate::{Address, Context, Error, Result};
 
@@ -153,11 +152,16 @@ pub(super) fn decode(bytes: &[u8], keys: Option<Keys>) -> Result<State> {
         foreign: Vec::new(),
         extra: envelope.extra,
     };
+    let mut objects = Vec::new();
     for text in envelope.resources {
-        add_entry(&mut state, bytes, text)?;
+        add_entry(&mut objects, &mut state.foreign, bytes, text)?;
     }
-    // Inserting in order leaves every node of the tree half empty.
-    state.objects = std::mem::take(&mut state.objects).into_iter().collect();
+    objects.sort_by(|a, b| a.0.cmp(&b.0));
+    if let Some(pair) = objects.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        return Err(format!("{} is there twice", pair[0].0).into());
+    }
+    // Inserting one by one would leave every node of the tree half empty.
+    state.objects = objects.into_iter().collect();
     if state.extra.remove(OWN_MARK).is_none() && has_only_foreign(&state) {
         state.outputs.values_mut().for_each(|output| output.inherited = true);
     }
@@ -168,7 +172,12 @@ fn has_only_foreign(state: &State) -> bool {
     state.objects.is_empty() && !state.foreign.is_empty()
 }
 
-fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
+fn add_entry(
+    objects: &mut Vec<(ObjectId, Object)>,
+    foreign: &mut Vec<Foreign>,
+    file: &[u8],
+    text: &RawValue,
+) -> Result<()> {
     let entry: Entry<&RawValue> = parse_part(file, text)?;
     let is_data = entry.mode == "data";
     let whole = Address::new(&entry.module, is_data, &entry.type_name, &entry.name, None);
@@ -186,7 +195,7 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
             Ok((whole.with_key(key), instance["attributes"].clone()))
         });
         let instances = instances.collect::<Result<_>>()?;
-        state.foreign.push(Foreign { text: text.to_owned(), provider, instances });
+        foreign.push(Foreign { text: text.to_owned(), provider, instances });
         return Ok(());
     };
     if entry.mode != "managed" {
@@ -198,21 +207,14 @@ fn add_entry(state: &mut State, file: &[u8], text: &RawValue) -> Result<()> {
     let whole = parsed
         .context(format_args!("it is damaged: {:?} is not a resource's address", whole.as_str()))?;
     let provider: Arc<str> = own.replacen("\"]", "", 1).into();
-    let mut previous: Option<(Attributes, FieldSet)> = None;
     for instance in parse_part::<Vec<Instance>>(file, entry.instances)? {
         let address = whole.with_key(instance.key().context(&whole)?);
         let id = ObjectId { address, deposed: instance.deposed.clone() };
         let mut object = instance.into_object(Some(&provider)).context(&id)?;
-        if let Some((attributes, managed)) = previous.take() {
-            object.attributes.share_with(&attributes);
-            if object.notes.managed == managed {
-                object.notes.managed = managed;
-            }
+        if let Some((_, previous)) = objects.last() {
+            object.share_with(previous);
         }
-        previous = Some((object.attributes.clone(), object.notes.managed.clone()));
-        if state.objects.insert(id.clone(), object).is_some() {
-            return Err(format!("{id} is there twice").into());
-        }
+        objects.push((id, object));
     }
     Ok(())
 }
