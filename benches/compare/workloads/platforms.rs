@@ -47,15 +47,26 @@ pub fn proxmox_create(settings: &Settings) -> Result<()> {
         let tasks = sim.tasks().len();
         sample.notes.push(format!("{tasks} tasks"));
         if project.side == Side::Ours {
-            // One task of each VM allocates, and the last allocation has that VM's others after it.
-            let allocating = size.div_ceil(PROXMOX_ALLOCATIONS) + tasks / size - 1;
-            critical_path = PROXMOX_TASK * allocating.max(tasks.div_ceil(PARALLELISM)) as u32;
+            critical_path = PROXMOX_TASK * shortest_schedule(size, tasks / size);
         }
         Ok(sample)
     })?;
     let ratio = ours.div_duration_f64(critical_path);
     println!("  {ratio:.2} times the critical path of {critical_path:?}, which counts only tasks");
     Ok(())
+}
+
+/// In task times. A VM holds a slot for all of its tasks, and the first of them allocates.
+fn shortest_schedule(mut waiting: usize, tasks_each: usize) -> u32 {
+    let (mut tasks_left, mut elapsed) = (Vec::new(), 0);
+    while waiting > 0 || !tasks_left.is_empty() {
+        let starting = waiting.min(PROXMOX_ALLOCATIONS).min(PARALLELISM - tasks_left.len());
+        waiting -= starting;
+        tasks_left.extend(std::iter::repeat_n(tasks_each, starting));
+        tasks_left = tasks_left.into_iter().filter(|left| *left > 1).map(|left| left - 1).collect();
+        elapsed += 1;
+    }
+    elapsed
 }
 
 pub fn vcd_plan(settings: &Settings) -> Result<()> {

@@ -82,7 +82,7 @@ impl Minio {
 
     fn is_ready(&self) -> io::Result<bool> {
         let mut connection = TcpStream::connect(self.address)?;
-        connection.write_all(b"GET /minio/health/cluster HTTP/1.0\r\n\r\n")?;
+        write!(connection, "GET /minio/health/cluster HTTP/1.0\r\nHost: {}\r\n\r\n", self.address)?;
         Ok(io::read_to_string(connection)?.contains(" 200 "))
     }
 }
