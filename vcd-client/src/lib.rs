@@ -60,9 +60,9 @@ mod provider;
 mod resources;
 
 pub use api::{
-    Action, Addresses, AllocationMode, CatalogId, Direction, DiskBus, DiskId, EdgeGatewayId,
-    FirewallMatch, IpProtocol, IpRange, IpSetId, NatRuleId, NatType, NetworkId, PortProfileId,
-    SizingPolicyId, Slot, StorageProfileId, TemplateId, VappId, VdcId, VmId,
+    Addresses, AllocationMode, CatalogId, Direction, DiskBus, DiskId, EdgeGatewayId,
+    FirewallAction, FirewallMatch, IpProtocol, IpRange, IpSetId, NatRuleId, NatType, NetworkId,
+    PortProfileId, SizingPolicyId, Slot, StorageProfileId, TemplateId, VappId, VdcId, VmId,
 };
 pub use connection::Connection;
 pub use provider::CloudDirector;

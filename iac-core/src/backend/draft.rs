@@ -87,7 +87,7 @@ impl Draft {
         let mut secrets = self.config.secrets();
         secrets.extend(self.prior.iter().flat_map(|prior| prior.object.secrets()));
         let outcome = match (aligned.and_then(|()| kind.review(&mut self)), link) {
-            (Ok(()), Some(link)) => kind.check(&mut self, link).await,
+            (Ok(()), Some(link)) if !kind.info().state_only => kind.check(&mut self, link).await,
             (outcome, _) => outcome,
         };
         self.diagnostics.extend(outcome.err().into_iter().flat_map(Error::into_diagnostics));

@@ -24,7 +24,7 @@ pub trait Provider: Sized + Send + Sync + 'static {
     /// The provider's name in state, such as `proxmox`: lower-case letters, digits and dashes.
     const NAME: &'static str;
 
-    /// Whether its objects exist only in state, so that they need neither a refresh nor intents.
+    /// Whether its objects exist only in state, so that they need no refresh, `check` or intent.
     const STATE_ONLY: bool = false;
 
     /// The Terraform provider whose entries it can adopt, such as `bpg/proxmox`.

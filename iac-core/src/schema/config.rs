@@ -58,7 +58,12 @@ impl Lazy {
         let Some(payload) = outcome.known else {
             return Ok(Data::Unknown { secret: outcome.secret });
         };
-        Ok(match (self.encode)(&[payload])? {
+        // JSON is its own encoding, and need not be copied.
+        let data = match payload.clone().downcast::<Json>() {
+            Ok(json) if !json.is_null() => Data::Known(json),
+            _ => (self.encode)(&[payload])?,
+        };
+        Ok(match data {
             Data::Known(json) if outcome.secret => Data::Secret(json),
             data => data,
         })

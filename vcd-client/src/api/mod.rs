@@ -61,8 +61,8 @@ pub use client::Client;
 pub use config::Config;
 pub use disk::{DiskBus, IndependentDisk};
 pub use edge::{
-    Action, Direction, EdgeGateway, FirewallMatch, FirewallRule, IpProtocol, IpSet, NatRule,
-    NatType,
+    Direction, EdgeGateway, FirewallAction, FirewallMatch, FirewallRule, IpProtocol, IpSet,
+    NatRule, NatType,
 };
 pub use error::{Error, Result};
 pub use iac_core::http::{RequestLog, Retry};

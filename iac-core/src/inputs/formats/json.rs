@@ -46,12 +46,13 @@ impl<'a> Reader<'a> {
     }
 
     fn document(&mut self, comment: Option<&str>) -> Result<Node, Flaw> {
-        let root: &RawValue = self.decode(self.text)?;
-        if root.get().starts_with('{') {
-            self.object(root.get(), comment, 0)
-        } else {
-            self.value(root, 0)
+        // Saves a pass over a valid object. Anything else gets its error below.
+        let start = self.text.trim_start_matches([' ', '\t', '\r', '\n']);
+        if let Ok(members) = serde_json::from_str(start) {
+            return self.object(start, members, comment, 0);
         }
+        let root: &RawValue = self.decode(self.text)?;
+        self.value(root, 0)
     }
 
     /// The place of `part`, which is a slice of the text.
@@ -96,7 +97,7 @@ impl<'a> Reader<'a> {
         }
         let kind = match raw.as_bytes().first() {
             Some(b'{' | b'[') if depth >= MOST_DEPTH => return Err(at.flaw(limits::too_deep())),
-            Some(b'{') => return self.object(raw, None, depth),
+            Some(b'{') => return self.object(raw, self.decode(raw)?, None, depth),
             Some(b'[') => {
                 let items: Vec<&RawValue> = self.decode(raw)?;
                 let items = items.into_iter().map(|item| self.value(item, depth + 1));
@@ -113,8 +114,13 @@ impl<'a> Reader<'a> {
         Ok(Node::new(kind, at))
     }
 
-    fn object(&mut self, raw: &'a str, comment: Option<&str>, depth: usize) -> Result<Node, Flaw> {
-        let Members(members) = self.decode(raw)?;
+    fn object(
+        &mut self,
+        raw: &'a str,
+        Members(members): Members<'a>,
+        comment: Option<&str>,
+        depth: usize,
+    ) -> Result<Node, Flaw> {
         let mut entries = Entries::with_capacity(members.len());
         for (key, value) in members {
             let (at, key) = (self.place(key.get()), self.string(key.get())?);

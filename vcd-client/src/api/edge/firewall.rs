@@ -11,7 +11,7 @@ use crate::api::{Client, EdgeGatewayId, Error, IpSetId, PortProfileId, Result, T
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
-pub enum Action {
+pub enum FirewallAction {
     /// It passes.
     Allow,
     /// It is discarded.
@@ -54,7 +54,7 @@ pub struct FirewallRule {
     pub name: String,
     /// What becomes of the traffic.
     #[serde(rename = "actionValue")]
-    pub action: Action,
+    pub action: FirewallAction,
     /// Whether it is in force.
     pub enabled: bool,
     /// Whether matches are logged.

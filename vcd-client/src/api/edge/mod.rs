@@ -8,7 +8,7 @@ use std::net::IpAddr;
 
 use serde_json::Value as Json;
 
-pub use firewall::{Action, Direction, FirewallRule, IpProtocol};
+pub use firewall::{Direction, FirewallAction, FirewallRule, IpProtocol};
 pub use ip_set::IpSet;
 pub use nat::{FirewallMatch, NatRule, NatType};
 

@@ -6,7 +6,9 @@ use iac_core::backend::{
 };
 use iac_core::{Context, IntoValue, Result};
 
-use crate::api::{self, Action, Direction, EdgeGatewayId, IpProtocol, IpSetId, PortProfileId};
+use crate::api::{
+    self, Direction, EdgeGatewayId, FirewallAction, IpProtocol, IpSetId, PortProfileId,
+};
 use crate::connection::Kind;
 use crate::resources::checks::{self, listed};
 use crate::resources::creation::{Checkpoint, task_at_work};
@@ -38,7 +40,7 @@ pub struct FirewallRule {
     #[iac(key)]
     pub name: String,
     /// What becomes of the traffic.
-    pub action: Action,
+    pub action: FirewallAction,
     /// The way that the traffic takes. The default is either.
     #[iac(default = Direction::InOut)]
     pub direction: Direction,
@@ -65,12 +67,12 @@ pub struct FirewallRule {
 impl FirewallRule {
     /// A rule that lets traffic pass.
     pub fn allow(name: impl IntoValue<String>) -> FirewallRuleBuilder {
-        Self::builder().name(name).action(Action::Allow)
+        Self::builder().name(name).action(FirewallAction::Allow)
     }
 
     /// A rule that discards traffic.
     pub fn drop(name: impl IntoValue<String>) -> FirewallRuleBuilder {
-        Self::builder().name(name).action(Action::Drop)
+        Self::builder().name(name).action(FirewallAction::Drop)
     }
 
     fn of(rule: &api::FirewallRule) -> Self {
