@@ -40,7 +40,7 @@ type Load = Box<dyn FnOnce(Variables) -> Result<(Engine, Vec<Diagnostic>)>>;
 /// Return its result from `main`. [`Program`] does the same with a store or key chosen in code.
 ///
 /// `V` is filled from `terraform.tfvars`, `-var` and the other sources of
-/// [`Variables`](crate::inputs::Variables). Use `()` for a stack that has none.
+/// [`Variables`]. Use `()` for a stack that has none.
 pub fn run<V>(stack: impl Fn(&Scope, &V) -> Result<()> + Send + Sync + 'static) -> ExitCode
 where
     V: DeserializeOwned + Send + Sync + 'static,
