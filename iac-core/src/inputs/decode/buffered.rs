@@ -8,61 +8,18 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use serde::de::Unexpected;
 
 use super::fault::{Blame, Problem};
-use super::reader::{Any, Reader, Step, joined};
+use super::names::joined;
+use super::presented::{Presented, Sort, natural_sort};
 use super::unknown::Unknown;
-use super::{Attempt, Session, scalars};
 use crate::inputs::node::{Kind, Node, Role};
 
 /// Each conversion and each key that is tested takes a pass.
-const MOST_KEYS: usize = 200;
+pub(super) const MOST_KEYS: usize = 200;
 
 /// A collection with more members than this is not a struct, so a test may skip the others.
 pub(super) const MOST_FIELDS: usize = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Sort {
-    Text,
-    Number,
-    Bool,
-}
-
-/// A scalar as a visitor saw it.
-#[derive(Debug, PartialEq)]
-pub(super) struct Presented(Sort, String);
-
-impl Presented {
-    pub(super) fn from_serde(found: Unexpected<'_>) -> Option<Self> {
-        Some(match found {
-            Unexpected::Str(text) => Self(Sort::Text, text.to_owned()),
-            Unexpected::Bool(flag) => Self(Sort::Bool, flag.to_string()),
-            Unexpected::Unsigned(whole) => Self(Sort::Number, whole.to_string()),
-            Unexpected::Signed(whole) => Self(Sort::Number, whole.to_string()),
-            Unexpected::Float(float) => Self(Sort::Number, float.to_string()),
-            _ => return None,
-        })
-    }
-
-    fn of(node: &Node, sort: Sort) -> Option<Self> {
-        let text = match sort {
-            Sort::Text => node.to_text()?.into_owned(),
-            Sort::Number => scalars::number(node).ok()??.to_string(),
-            Sort::Bool => scalars::boolean(node).ok()?.to_string(),
-        };
-        Some(Self(sort, text))
-    }
-}
-
-fn natural_sort(kind: &Kind) -> Sort {
-    match kind {
-        Kind::Bool(_) => Sort::Bool,
-        Kind::Number(_) => Sort::Number,
-        Kind::Bare(text) => scalars::untyped(text).as_ref().map_or(Sort::Text, natural_sort),
-        _ => Sort::Text,
-    }
-}
 
 /// A key that may have been dropped, and the values from it up to the root.
 type Suspect = (Unknown, Vec<usize>);
@@ -70,12 +27,12 @@ type Suspect = (Unknown, Vec<usize>);
 #[derive(Default)]
 pub(super) struct Lessons {
     /// The sort wanted under each key.
-    wanted: HashMap<String, Sort>,
+    pub(super) wanted: HashMap<String, Sort>,
     tried: HashSet<(String, Sort)>,
     /// The first buffered use of each key at each depth.
-    seen: RefCell<IndexMap<(String, usize), Suspect>>,
+    pub(super) seen: RefCell<IndexMap<(String, usize), Suspect>>,
     /// The value to spoil in this pass, and those above it.
-    spoilt: Vec<usize>,
+    pub(super) spoilt: Vec<usize>,
 }
 
 /// Serde's buffers are private, so only their names tell. The tests fail if those change.
@@ -85,33 +42,6 @@ pub(super) fn is_buffer(visitor: &str) -> bool {
 
 pub(super) fn address(node: &Node) -> usize {
     std::ptr::from_ref(node).addr()
-}
-
-/// What to put in the buffer, if not the value as it is.
-pub(super) fn intercept<'a>(reader: &Reader<'a>) -> Option<Any<'a>> {
-    let lessons = &reader.session.buffers;
-    if lessons.spoilt.first() == Some(&address(reader.node)) {
-        return Some(Any::Bytes(&[0xff]));
-    }
-    let upwards = || std::iter::successors(Some(reader), |reader| reader.parent);
-    let names_row = reader.parent.is_some_and(|row| match (row.node.role(), row.node.entries()) {
-        (Role::Row { key }, Some(cells)) => address(&cells[key as usize]) == address(reader.node),
-        _ => false,
-    });
-    let mut seen = lessons.seen.borrow_mut();
-    if let Step::Field(key) = reader.step
-        && seen.len() < MOST_KEYS
-        && !names_row
-    {
-        let above = || upwards().map(|reader| address(reader.node)).collect();
-        seen.entry((key.to_owned(), upwards().count()))
-            .or_insert_with(|| (Unknown::new(reader, &[]), above()));
-    }
-    match lessons.wanted.get(upwards().find_map(Reader::name)?)? {
-        Sort::Text => reader.node.to_text().map(Any::Text),
-        Sort::Number => reader.any_number(scalars::number(reader.node).ok()??.as_ref()).ok(),
-        Sort::Bool => scalars::boolean(reader.node).ok().map(Any::Bool),
-    }
 }
 
 /// Calls `visit` with the path, the nearest key and the value of each scalar, until it says true.
@@ -191,24 +121,4 @@ pub(super) fn narrow(problem: &Problem, blame: &mut Blame) {
         // Its field's type is out of sight, and may be a secret.
         (blame.path, blame.node, blame.secret) = (path, node, true);
     }
-}
-
-pub(super) fn find_dropped_keys(root: &Node, session: &mut Session, attempt: Attempt<'_>) {
-    let (mut unknown, rounded) = (session.unknown.take(), session.rounded.take());
-    let (mut dropped, mut ignored, mut taken) = (HashSet::new(), Vec::new(), Vec::new());
-    for ((name, _), (key, above)) in session.buffers.seen.take() {
-        if above.iter().any(|value| dropped.contains(value)) {
-            continue;
-        }
-        session.buffers.spoilt = above;
-        if attempt(Reader::root(root, session)).is_ok() {
-            dropped.extend(session.buffers.spoilt.first().copied());
-            ignored.push(key);
-        } else {
-            taken.push(name);
-        }
-    }
-    // The fields are out of sight, so the keys that were taken elsewhere stand in for them.
-    ignored.into_iter().for_each(|key| unknown.add(key.suggesting(&taken)));
-    (*session.unknown.get_mut(), *session.rounded.get_mut()) = (unknown, rounded);
 }

@@ -4,9 +4,8 @@ use std::fmt;
 
 use serde::de::{self, Expected, Unexpected};
 
-use super::Fields;
-use super::buffered::Presented;
-use super::reader::{Mark, Reader};
+use super::names::Fields;
+use super::presented::Presented;
 use crate::Diagnostic;
 use crate::inputs::node::{Kind, Node};
 use crate::inputs::report::{quoted, quoted_key};
@@ -51,14 +50,9 @@ impl Fault {
         Self::new(Problem::Expected(what.into(), None))
     }
 
-    pub(super) fn blaming(mut self, reader: &Reader<'_>, mark: Mark) -> Self {
-        self.0.1.get_or_insert_with(|| reader.blame(mark));
-        self
-    }
-
-    /// The entry `value` is left out, and the message shows its `key`.
-    pub(super) fn blaming_key(mut self, value: &Reader<'_>, key: Node) -> Self {
-        self.0.1 = Some(Blame { node: key, ..value.blame(value.mark()) });
+    /// The innermost value keeps the blame.
+    pub(super) fn or_blame(mut self, blame: impl FnOnce() -> Blame) -> Self {
+        self.0.1.get_or_insert_with(blame);
         self
     }
 
@@ -78,9 +72,9 @@ impl Fault {
         if let Problem::StandInRefused(name) = self.0.0 { Some(name) } else { None }
     }
 
-    pub(super) fn into_parts(self, root: &Reader<'_>, mark: Mark) -> (Problem, Blame) {
+    pub(super) fn into_parts(self, root: impl FnOnce() -> Blame) -> (Problem, Blame) {
         let (problem, blame) = *self.0;
-        (problem, blame.unwrap_or_else(|| root.blame(mark)))
+        (problem, blame.unwrap_or_else(root))
     }
 }
 

@@ -4,36 +4,13 @@ use std::sync::Arc;
 
 use serde::de::{DeserializeSeed, MapAccess, SeqAccess};
 
-use super::fault::{Fault, Problem};
+use super::fault::{Blame, Fault, Problem};
+use super::names::{Fields, spelling_in};
 use super::reader::{Reader, Step};
+use super::session::count;
 use super::stand_in::StandIn;
-use super::{Fields, buffered, count, progress, scalars};
+use super::{buffered, scalars};
 use crate::inputs::node::{Entries, Kind, Node, Role};
-
-/// A heading or a field's name without what people vary: case, spaces, hyphens and underscores.
-pub(crate) fn folded(name: &str) -> String {
-    let kept = name.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-'));
-    kept.flat_map(char::to_lowercase).collect()
-}
-
-pub(super) fn spelling_in(names: Fields, given: &str) -> Option<&'static str> {
-    let exact = names.iter().find(|name| **name == given);
-    let loose = || {
-        let given = folded(given);
-        names.iter().find(|name| folded(name) == given)
-    };
-    exact.or_else(loose).copied()
-}
-
-/// The entry of `map` that fills `field`.
-pub(crate) fn entry_for<'a>(map: &'a Node, field: &str) -> Option<&'a Node> {
-    let entries = map.entries()?;
-    if !matches!(map.role(), Role::Row { .. }) {
-        return entries.get(field);
-    }
-    let field = folded(field);
-    entries.iter().find(|(heading, _)| folded(heading) == field).map(|(_, cell)| cell)
-}
 
 pub(super) fn is_left_out(member: &Node, parent: &Reader<'_>) -> bool {
     let session = parent.session;
@@ -42,6 +19,11 @@ pub(super) fn is_left_out(member: &Node, parent: &Reader<'_>) -> bool {
         return true;
     }
     session.ignored.contains(&member.identity()) || session.buffers.skips(member, parent.node)
+}
+
+fn first_worth_reading(collection: &Reader<'_>) -> usize {
+    let session = collection.session;
+    session.progress.resume(collection.node).inspect(|_| count(&session.patches)).unwrap_or(0)
 }
 
 pub(super) struct Items<'a> {
@@ -64,7 +46,7 @@ impl<'a> Items<'a> {
 
     /// For a visitor that judges each item as it comes.
     pub(super) fn resumed(mut self) -> Self {
-        (self.next, self.resumes) = (progress::start(self.list), true);
+        (self.next, self.resumes) = (first_worth_reading(self.list), true);
         self
     }
 
@@ -100,7 +82,7 @@ impl<'a> Items<'a> {
 impl Drop for Items<'_> {
     fn drop(&mut self) {
         if self.resumes && self.pieces.is_empty() {
-            progress::reach(self.list, self.next.saturating_sub(1));
+            self.list.session.progress.reach(self.list.node, self.next.saturating_sub(1));
         }
     }
 }
@@ -116,8 +98,9 @@ impl<'de> SeqAccess<'de> for Items<'_> {
         let is_piece = !self.pieces.is_empty();
         let Some(item) = self.advance() else { return Ok(None) };
         let (mark, read) = (item.mark(), seed.deserialize(item));
-        read.map(Some)
-            .map_err(|fault| if is_piece { fault.unblamed() } else { fault.blaming(&item, mark) })
+        read.map(Some).map_err(|fault| {
+            if is_piece { fault.unblamed() } else { fault.or_blame(|| item.blame(mark)) }
+        })
     }
 }
 
@@ -146,7 +129,7 @@ impl<'a> Members<'a> {
     /// For a visitor that judges each entry as it comes.
     pub(super) fn resumed(mut self) -> Self {
         if !self.hidden_fields {
-            (self.next, self.resumes) = (progress::start(self.map), true);
+            (self.next, self.resumes) = (first_worth_reading(self.map), true);
         }
         self
     }
@@ -211,13 +194,16 @@ impl<'a> Members<'a> {
         if let (Member::Given(value), Some(fields)) = (&self.current, self.fields)
             && value.name().is_some_and(|name| !fields.contains(&name))
         {
-            value.session.unknown.borrow_mut().note(value, fields);
+            value.note_unknown(fields);
         }
     }
 
     fn blame_key(&self, fault: Fault, key: Node) -> Fault {
         match &self.current {
-            Member::Given(value) => fault.blaming_key(value, key),
+            // The entry is left out, and the message shows its key.
+            Member::Given(value) => {
+                fault.unblamed().or_blame(|| Blame { node: key, ..value.blame(value.mark()) })
+            }
             Member::Absent(_) => fault.unblamed(),
         }
     }
@@ -234,7 +220,7 @@ impl<'a> Members<'a> {
 impl Drop for Members<'_> {
     fn drop(&mut self) {
         if self.resumes {
-            progress::reach(self.map, self.next.saturating_sub(1));
+            self.map.session.progress.reach(self.map.node, self.next.saturating_sub(1));
         }
     }
 }

@@ -5,26 +5,30 @@
 //! the number of errors shown and by the size of the type, never by the size of the input.
 
 mod buffered;
+mod deserializer;
 mod fault;
+mod forward;
 mod members;
+mod names;
+mod presented;
+mod probe;
 mod progress;
 mod reader;
 mod scalars;
+mod session;
 mod stand_in;
 mod unknown;
 mod variant;
 
-use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
-
 use indexmap::IndexMap;
 
-pub(crate) use fault::Fault;
 use fault::{Blame, Problem};
-pub(crate) use members::entry_for;
+use names::Fields;
+pub(crate) use names::entry_for;
 #[cfg(feature = "csv")]
-pub(crate) use members::folded;
-pub(crate) use reader::Reader;
+pub(crate) use names::folded;
+pub(crate) use reader::{Attempt, Reader};
+use session::Session;
 
 use super::limits::MOST_REPORTED;
 use super::node::{Node, Place, Role};
@@ -33,9 +37,6 @@ use crate::{Diagnostic, Severity};
 
 /// Far more than a full report takes. It ends the passes over a type that fails unpredictably.
 const MOST_PASSES: usize = 2000;
-
-/// One pass: calls [`Reader::fill`] for the user's type.
-pub(crate) type Attempt<'f> = &'f mut dyn FnMut(Reader<'_>) -> Result<(), Fault>;
 
 /// What was wrong. The attempt's result stands only if there is no error and nothing missing.
 #[derive(Default)]
@@ -58,40 +59,6 @@ impl Findings {
     }
 }
 
-/// A struct's field names. Their address tells one struct type from another.
-type Fields = &'static [&'static str];
-
-/// What earlier passes taught, and what the current one sees. Values go by [`Node::identity`].
-#[derive(Default)]
-struct Session {
-    /// Values that were reported, and are left out.
-    failed: HashSet<usize>,
-    /// Values that are left out with no harm done.
-    ignored: HashSet<usize>,
-    /// Values of `-var` that are the text `null`, for a collection.
-    nulls: HashSet<usize>,
-    /// The required fields that each map lacks.
-    absent: HashMap<usize, Vec<&'static str>>,
-    /// Fields without a default, which get a null instead of going unset.
-    takes_null: HashSet<(usize, &'static str)>,
-    /// How many stand-ins each type has refused.
-    refused: HashMap<&'static str, usize>,
-    buffers: buffered::Lessons,
-    progress: progress::Progress,
-
-    /// Counts values left out or stood in for: an error above one may be its consequence.
-    patches: Cell<usize>,
-    /// Counts the secrets met.
-    secrets: Cell<usize>,
-    secret_variables: RefCell<HashMap<&'static str, bool>>,
-    unknown: RefCell<unknown::Keys>,
-    rounded: RefCell<Vec<(Diagnostic, Place)>>,
-}
-
-fn count(counter: &Cell<usize>) {
-    counter.set(counter.get() + 1);
-}
-
 pub(crate) fn decode(root: &Node, report: &Report, attempt: Attempt<'_>) -> Findings {
     let mut session = Session::default();
     let mut findings = Findings::default();
@@ -103,11 +70,11 @@ pub(crate) fn decode(root: &Node, report: &Report, attempt: Attempt<'_>) -> Find
         let mark = reader.mark();
         let Err(fault) = attempt(reader) else {
             if findings.diagnostics.is_empty() && findings.missing.is_empty() {
-                buffered::find_dropped_keys(root, &mut session, attempt);
+                probe::find_dropped_keys(root, &mut session, attempt);
             }
             break;
         };
-        let (problem, blame) = fault.into_parts(&reader, mark);
+        let (problem, blame) = fault.into_parts(|| reader.blame(mark));
         session.learn(problem, blame, report, &mut findings);
         session.progress.is_doomed = findings.has_errors();
         if findings.diagnostics.len() > MOST_REPORTED || session.failed.contains(&root.identity()) {
@@ -178,7 +145,7 @@ impl Session {
         findings: &mut Findings,
     ) {
         let is_variable = blame.node.role() == Role::Variables;
-        let given = members::entry_for(blame.node.parsed(), field);
+        let given = entry_for(blame.node.parsed(), field);
         let is_null = given.is_some_and(Node::is_null);
         if is_null && !is_variable && self.takes_null.insert((fields.as_ptr().addr(), field)) {
             return;
@@ -198,6 +165,6 @@ impl Session {
                 blame.node.at,
             ),
         };
-        findings.diagnostics.push((diagnostic.with_field(reader::joined(&blame.path, field)), at));
+        findings.diagnostics.push((diagnostic.with_field(names::joined(&blame.path, field)), at));
     }
 }

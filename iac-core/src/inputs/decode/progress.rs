@@ -7,9 +7,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use super::buffered::{MOST_FIELDS, address};
-use super::count;
-use super::reader::Reader;
-use crate::inputs::node::Role;
+use crate::inputs::node::{Node, Role};
 
 #[derive(Default)]
 pub(super) struct Progress {
@@ -19,19 +17,17 @@ pub(super) struct Progress {
     reached: RefCell<HashMap<usize, usize>>,
 }
 
-/// The index of the first member of `collection` that is worth reading.
-pub(super) fn start(collection: &Reader<'_>) -> usize {
-    let progress = &collection.session.progress;
-    let reached = progress.reached.borrow().get(&address(collection.node)).copied();
-    let Some(start) = reached.filter(|_| progress.is_doomed) else { return 0 };
-    progress.has_skipped.set(true);
-    count(&collection.session.patches);
-    start
-}
+impl Progress {
+    /// The index to go on from, if the members of `collection` before it can be skipped.
+    pub(super) fn resume(&self, collection: &Node) -> Option<usize> {
+        let reached = self.reached.borrow().get(&address(collection)).copied();
+        reached.filter(|_| self.is_doomed).inspect(|_| self.has_skipped.set(true))
+    }
 
-/// Notes that the members of `collection` before `index` hold no further error.
-pub(super) fn reach(collection: &Reader<'_>, index: usize) {
-    if index > MOST_FIELDS && collection.node.role() != Role::Variables {
-        collection.session.progress.reached.borrow_mut().insert(address(collection.node), index);
+    /// Notes that the members of `collection` before `index` hold no further error.
+    pub(super) fn reach(&self, collection: &Node, index: usize) {
+        if index > MOST_FIELDS && collection.role() != Role::Variables {
+            self.reached.borrow_mut().insert(address(collection), index);
+        }
     }
 }

@@ -7,9 +7,11 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
+use super::buffered;
 use super::fault::{Fault, Problem};
-use super::reader::same_as;
-use super::{Fields, Session, buffered, count};
+use super::forward::same_as;
+use super::names::Fields;
+use super::session::{Session, count};
 use crate::secret;
 
 /// Tried in turn on a type that parses its text.

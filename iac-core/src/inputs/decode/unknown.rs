@@ -2,10 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::Fields;
 use super::fault::Blame;
-use super::members::entry_for;
-use super::reader::Reader;
+use super::names::{Fields, entry_for};
 use crate::Diagnostic;
 use crate::inputs::node::{Node, Place};
 use crate::inputs::report::{IGNORED, Origin, Report, quoted_key};
@@ -41,10 +39,10 @@ impl Keys {
         self.0.values_mut().for_each(|unknown| unknown.uses = 0);
     }
 
-    pub(super) fn note(&mut self, value: &Reader<'_>, fields: Fields) {
-        let name = (fields.as_ptr().addr(), value.name().unwrap_or_default().to_owned());
+    pub(super) fn note(&mut self, key: &str, fields: Fields, first: impl FnOnce() -> Unknown) {
+        let name = (fields.as_ptr().addr(), key.to_owned());
         if self.0.len() < MOST_NOTED || self.0.contains_key(&name) {
-            let unknown = self.0.entry(name).or_insert_with(|| Unknown::new(value, fields));
+            let unknown = self.0.entry(name).or_insert_with(first);
             unknown.uses_this_pass += 1;
             unknown.uses = unknown.uses.max(unknown.uses_this_pass);
         }
@@ -82,9 +80,8 @@ pub(super) fn refused(
 }
 
 impl Unknown {
-    pub(super) fn new(value: &Reader<'_>, fields: Fields) -> Self {
-        let key = value.name().unwrap_or_default();
-        let map = value.parent.map_or(value.node, |map| map.node);
+    pub(super) fn new(value: Blame, map: &Node, fields: Fields) -> Self {
+        let key = value.name.as_deref().unwrap_or_default();
         // A value from a defaults file or an anchor is one that this key was meant to override.
         let is_inherited =
             |entry: &Node| entry.at.source != value.node.at.source || entry.at.line < map.at.line;
@@ -94,9 +91,9 @@ impl Unknown {
         Self {
             key: key.to_owned(),
             fields,
-            path: value.path(),
+            path: value.path,
             at: value.node.at,
-            is_variable: value.is_variable(),
+            is_variable: value.is_variable,
             secret: value.secret,
             misspelt: near.is_some_and(|near| near.len() > 2 || near.eq_ignore_ascii_case(key)),
             suggestion: None,

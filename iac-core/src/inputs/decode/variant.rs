@@ -3,9 +3,9 @@
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeSeed, Deserializer, EnumAccess, VariantAccess, Visitor};
 
-use super::Fields;
 use super::fault::{Fault, Problem};
-use super::members::{is_left_out, spelling_in};
+use super::members::is_left_out;
+use super::names::{Fields, spelling_in};
 use super::reader::{Reader, Step};
 use crate::inputs::node::{Entries, Kind};
 
@@ -73,7 +73,7 @@ impl<'de> VariantAccess<'de> for Variant<'_> {
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
         let contents = self.contents()?;
         let mark = contents.mark();
-        contents.deserialize_seq(visitor).map_err(|fault| fault.blaming(&contents, mark))
+        contents.deserialize_seq(visitor).map_err(|fault| fault.or_blame(|| contents.blame(mark)))
     }
 
     fn struct_variant<V: Visitor<'de>>(
@@ -85,6 +85,6 @@ impl<'de> VariantAccess<'de> for Variant<'_> {
         let mark = contents.mark();
         contents
             .deserialize_struct("", fields, visitor)
-            .map_err(|fault| fault.blaming(&contents, mark))
+            .map_err(|fault| fault.or_blame(|| contents.blame(mark)))
     }
 }
