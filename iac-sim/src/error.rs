@@ -10,6 +10,7 @@ pub enum Error {
     Config(String),
     /// The request log could not be created.
     #[error("cannot create the log {}", path.display())]
+    #[non_exhaustive]
     Log {
         /// The log file.
         path: PathBuf,

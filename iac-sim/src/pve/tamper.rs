@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::model::State;
-use super::model::access::{PRIVILEGES, ROOT};
+use super::model::access::ROOT;
+use super::model::access::roles::PRIVILEGES;
 use super::model::guest::Setup;
 use super::model::migrate::Migration;
 use super::model::remote::Origin;
@@ -12,7 +13,8 @@ use super::wire::container::CONTAINER_OPTIONS;
 use super::wire::error::{ApiError, Result as ApiResult};
 use super::wire::formats;
 use super::wire::options::VM_OPTIONS;
-use super::wire::schema::{Fields, Params, validate};
+use super::wire::params::{Params, validate};
+use super::wire::schema::Fields;
 use super::{Cluster, Remote};
 use crate::Error;
 use crate::server::Blob;

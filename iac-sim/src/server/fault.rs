@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode;
 
-use super::{Request, lock, pause};
+use super::{Request, lock};
 
 /// Selects requests for a [`Fault`] or a hook. It selects one, unless told otherwise.
 ///
@@ -24,8 +24,8 @@ pub struct When {
     pattern: String,
     number: Option<u64>,
     text: Option<String>,
-    skip: u64,
-    times: u64,
+    pub(super) skip: u64,
+    pub(super) times: u64,
 }
 
 impl When {
@@ -68,7 +68,7 @@ impl When {
         self.times(u64::MAX)
     }
 
-    fn matches(&self, number: u64, request: &Request, base: &str) -> bool {
+    pub(super) fn matches(&self, number: u64, request: &Request, base: &str) -> bool {
         let holds = |bytes: &[u8], text| percent_decode(bytes).decode_utf8_lossy().contains(text);
         let pattern = self.pattern.strip_prefix(base).unwrap_or(&self.pattern);
         self.number.is_none_or(|wanted| wanted == number)
@@ -98,7 +98,7 @@ fn path_matches(pattern: &str, path: &str) -> bool {
 /// The faults for tasks select the request that starts the task, and do nothing to other requests.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Fault(Effect);
+pub struct Fault(pub(super) Effect);
 
 impl Fault {
     /// Answers with an error and does not act.
@@ -149,7 +149,7 @@ impl Fault {
 }
 
 /// A fault or hook that has been set. Dropping this leaves it in place.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Injection(Arc<Progress>);
 
 #[derive(Debug, Default)]
@@ -160,6 +160,10 @@ struct Progress {
 }
 
 impl Injection {
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
+    }
+
     /// How many requests it has selected so far.
     pub fn hits(&self) -> u64 {
         self.0.hits.load(Ordering::SeqCst)
@@ -191,7 +195,7 @@ impl Injection {
 }
 
 #[derive(Clone)]
-pub(crate) struct Hook(Arc<Mutex<dyn FnMut() + Send>>);
+pub(crate) struct Hook(pub(super) Arc<Mutex<dyn FnMut() + Send>>);
 
 impl fmt::Debug for Hook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -214,7 +218,7 @@ pub(super) struct Outcome {
 }
 
 #[derive(Clone, Debug)]
-enum Effect {
+pub(super) enum Effect {
     Outcome(Outcome),
     Delay(Duration),
     Hook(Hook),
@@ -223,112 +227,4 @@ enum Effect {
     SlowTask(Duration),
     HoldTask,
     TaskHook(Hook),
-}
-
-/// What is to happen to the task that a request starts.
-#[derive(Debug, Default)]
-pub(crate) struct TaskFaults {
-    pub failure: Option<(String, Vec<String>)>,
-    pub warnings: Vec<String>,
-    pub extra_time: Duration,
-    pub holds: Vec<Injection>,
-    hooks: Vec<Hook>,
-}
-
-impl TaskFaults {
-    pub fn has_hooks(&self) -> bool {
-        !self.hooks.is_empty()
-    }
-
-    pub async fn run_hooks(&mut self) {
-        run_hooks(std::mem::take(&mut self.hooks)).await;
-    }
-
-    /// Lets the task's time pass: its hooks, `time` and any extra, then its holds.
-    pub async fn wait(&mut self, time: Duration) {
-        self.run_hooks().await;
-        pause(time.saturating_add(self.extra_time)).await;
-        for hold in &self.holds {
-            hold.cancelled().await;
-        }
-    }
-}
-
-/// What is to happen to one request.
-#[derive(Debug, Default)]
-pub(super) struct Plan {
-    pub delay: Duration,
-    pub hooks: Vec<Hook>,
-    pub outcome: Option<Outcome>,
-    pub task: TaskFaults,
-}
-
-impl Plan {
-    /// A fault that an earlier one would hide is kept for a later request.
-    fn has_room_for(&self, effect: &Effect) -> bool {
-        let acts = self.outcome.as_ref().is_none_or(|outcome| outcome.acts);
-        match effect {
-            Effect::Delay(_) | Effect::Hook(_) => true,
-            Effect::Outcome(_) => self.outcome.is_none(),
-            Effect::FailTask(..) => acts && self.task.failure.is_none(),
-            _ => acts,
-        }
-    }
-
-    fn add(&mut self, rule: &Rule) {
-        let task = &mut self.task;
-        match rule.effect.clone() {
-            Effect::Outcome(outcome) => self.outcome = Some(outcome),
-            Effect::Delay(delay) => self.delay = self.delay.saturating_add(delay),
-            Effect::Hook(hook) => self.hooks.push(hook),
-            Effect::FailTask(error, log) => task.failure = Some((error, log)),
-            Effect::WarnTask(warning) => task.warnings.push(warning),
-            Effect::SlowTask(extra) => task.extra_time = task.extra_time.saturating_add(extra),
-            Effect::HoldTask => task.holds.push(rule.injection.clone()),
-            Effect::TaskHook(hook) => task.hooks.push(hook),
-        }
-    }
-}
-
-#[derive(Debug)]
-struct Rule {
-    when: When,
-    effect: Effect,
-    injection: Injection,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Rules(Mutex<Vec<Rule>>);
-
-impl Rules {
-    pub fn inject(&self, when: When, fault: Fault) -> Injection {
-        let injection = Injection::default();
-        lock(&self.0).push(Rule { when, effect: fault.0, injection: injection.clone() });
-        injection
-    }
-
-    pub fn before_request(&self, when: When, hook: impl FnMut() + Send + 'static) -> Injection {
-        self.inject(when, Fault(Effect::Hook(Hook(Arc::new(Mutex::new(hook))))))
-    }
-
-    pub fn before_task(&self, when: When, hook: impl FnMut() + Send + 'static) -> Injection {
-        self.inject(when, Fault(Effect::TaskHook(Hook(Arc::new(Mutex::new(hook))))))
-    }
-
-    pub(super) fn plan(&self, number: u64, request: &Request, base: &str) -> Plan {
-        let mut rules = lock(&self.0);
-        rules.retain(|rule| {
-            !rule.injection.is_cancelled() && rule.injection.hits() < rule.when.times
-        });
-        let mut plan = Plan::default();
-        for rule in rules.iter_mut().filter(|rule| rule.when.matches(number, request, base)) {
-            if rule.when.skip > 0 {
-                rule.when.skip -= 1;
-            } else if plan.has_room_for(&rule.effect) {
-                rule.injection.hit();
-                plan.add(rule);
-            }
-        }
-        plan
-    }
 }

@@ -7,6 +7,7 @@ mod fault;
 mod message;
 mod methods;
 pub(crate) mod multipart;
+mod rules;
 mod tls;
 
 use std::net::{Ipv4Addr, SocketAddr};
@@ -22,9 +23,9 @@ pub use fault::{Fault, Injection, When};
 
 pub(crate) use blob::{Blob, Spool};
 pub(crate) use exchange::Recorder;
-pub(crate) use fault::{Rules, TaskFaults};
 pub(crate) use message::{Request, Response};
 pub(crate) use methods::{settings_methods, traffic_methods};
+pub(crate) use rules::{Rules, TaskFaults};
 pub(crate) use tls::Identity;
 
 use crate::Error;

@@ -161,7 +161,7 @@ impl Tenant {
     ///
     /// The task fails with 500 and exactly this message, which need not name the VM.
     pub fn fail_vm(&self, name: &str, step: Step, message: &str) -> Injection {
-        let injection = Injection::default();
+        let injection = Injection::new();
         let (vm, message) = (name.to_owned(), message.to_owned());
         let sabotage = Sabotage { vm, step, message, injection: injection.clone() };
         self.world.state().sabotage.push(sabotage);

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::nodes::{address, summary};
+use super::nodes::{summary, version};
 use super::route::{Call, Reply, Route, data, list, merged, route, without_nulls};
 use super::vm_status::usage;
 use crate::pve::Datastore;
 use crate::pve::model::guest::Guest;
+use crate::pve::model::site::network::address;
 use crate::pve::model::{Node, State};
 use crate::pve::wire::error::{ApiError, Result};
 use crate::pve::wire::formats::VMID;
@@ -26,10 +27,6 @@ pub const ROUTES: &[Route] = &[
     ),
     route("GET", "/cluster/nextid", &[&[optional("vmid", VMID)]], next_id),
 ];
-
-pub fn version(_: &Call, _: &mut State) -> Result<Reply> {
-    data(json!({"version": "9.1.1", "release": "9.1", "repoid": "0123456789abcdef"}))
-}
 
 fn status(_: &Call, state: &mut State) -> Result<Reply> {
     let cluster = json!({

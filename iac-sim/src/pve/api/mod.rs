@@ -2,13 +2,14 @@
 
 mod access;
 mod agent;
-pub(super) mod cluster;
+mod cluster;
 mod container;
 mod download;
 mod ha;
 mod mappings;
-pub(super) mod nodes;
+mod nodes;
 pub(super) mod route;
+pub(super) mod site;
 mod storage;
 mod tasks;
 mod upload;
@@ -29,7 +30,7 @@ use super::model::access::ROOT;
 use super::model::registry::{VM_FOLDER, missing};
 use super::wire::error::{ApiError, JSON, Result, fail};
 use super::wire::form::{self, RawParams};
-use super::wire::schema::{Params, plain_text, validate};
+use super::wire::params::{Params, plain_text, validate};
 use super::worker::{Worker, World};
 use crate::server::{Platform, Request, Response, TaskFaults, pause};
 
@@ -142,7 +143,7 @@ fn dispatch(world: &Arc<World>, request: &Request) -> Result<(Call, Reply)> {
 
     let mut routes = ROUTES
         .iter()
-        .chain(super::site::ROUTES)
+        .chain(site::ROUTES)
         .copied()
         .flatten()
         .filter(|route| route.method == request.method);

@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::cluster::version;
 use super::route::{Call, NODE, Reply, Route, data, list, merged, route};
 use crate::pve::model::{NODE_CPUS, Node, State};
 use crate::pve::wire::error::Result;
@@ -14,9 +13,8 @@ pub const ROUTES: &[Route] = &[
     route("GET", "/nodes/{node}/certificates/info", &[NODE], certificates),
 ];
 
-/// From a range kept for documentation, so that it leads nowhere.
-pub fn address(index: usize) -> String {
-    format!("192.0.2.{}", index % 240 + 11)
+pub fn version(_: &Call, _: &mut State) -> Result<Reply> {
+    data(json!({"version": "9.1.1", "release": "9.1", "repoid": "0123456789abcdef"}))
 }
 
 pub fn summary(call: &Call, state: &State, node: &Node) -> Value {

@@ -8,7 +8,8 @@ use crate::pve::model::State;
 use crate::pve::wire::error::Result;
 use crate::pve::wire::form::RawParams;
 use crate::pve::wire::formats;
-use crate::pve::wire::schema::{Field, Fields, Kind, Params, optional, plain_text, required};
+use crate::pve::wire::params::{Params, plain_text};
+use crate::pve::wire::schema::{Field, Fields, Kind, optional, required};
 use crate::pve::worker::{Job, Later, Worker, World, job};
 use crate::server::Blob;
 

@@ -7,8 +7,9 @@ use crate::pve::model::State;
 use crate::pve::model::task::{TaskRecord, Tasks};
 use crate::pve::wire::error::{ApiError, Result};
 use crate::pve::wire::formats::VMID;
+use crate::pve::wire::params::Params;
 use crate::pve::wire::schema::Kind::{List, OneOf, Text};
-use crate::pve::wire::schema::{Field, Kind, Params, at_least, flag, optional, pattern, required};
+use crate::pve::wire::schema::{Field, Kind, at_least, flag, optional, pattern, required};
 
 const PAGE_SIZE: usize = 50;
 const UPID: &[Field] = &[required("upid", Text)];

@@ -13,8 +13,9 @@ use crate::pve::wire::container;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::formats::{CONFIG_ID, STORAGE};
 use crate::pve::wire::options::{VM_OPTIONS, to_json};
+use crate::pve::wire::params::Params;
 use crate::pve::wire::schema::Kind::{Int, List};
-use crate::pve::wire::schema::{Field, Params, flag, optional, required};
+use crate::pve::wire::schema::{Field, flag, optional, required};
 use crate::pve::worker::{Job, LOCK_WAIT, job};
 
 const CONFIG: &str = "/nodes/{node}/qemu/{vmid}/config";

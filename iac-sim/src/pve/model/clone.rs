@@ -1,11 +1,13 @@
 //! Full and linked clones.
 
+use super::State;
 use super::drive::Drive;
 use super::guest::Guest;
+use super::stamps::new_uuid;
 use super::storage::{Allocation, DiskKind};
-use super::{State, new_uuid};
 use crate::pve::wire::error::{Result, fail};
-use crate::pve::wire::options::{self, family, is_drive};
+use crate::pve::wire::options::{self, is_drive};
+use crate::pve::wire::schema::family;
 
 #[derive(Clone, Debug)]
 pub struct CloneOrder {

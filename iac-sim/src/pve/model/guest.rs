@@ -9,7 +9,7 @@ use super::NODE_CPUS;
 use super::drive::Drive;
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::options;
-use crate::pve::wire::schema::{split_list, split_slot};
+use crate::pve::wire::schema::{family, split_list, split_slot};
 
 pub type Options = BTreeMap<String, String>;
 
@@ -198,7 +198,7 @@ impl Guest {
     /// Attached, pending and unused.
     pub fn all_drives(&self) -> impl Iterator<Item = Drive> {
         let all = self.options.iter().chain(&self.pending);
-        all.filter(|(name, _)| options::is_drive(name) || options::family(name) == "unused")
+        all.filter(|(name, _)| options::is_drive(name) || family(name) == "unused")
             .map(|(slot, value)| Drive::parse(slot, value))
     }
 
@@ -221,7 +221,7 @@ impl Guest {
         }
         let mut settings = self.options.clone();
         settings.retain(|name, _| {
-            options::is_cloud_init(name) || matches!(options::family(name), "name" | "net")
+            options::is_cloud_init(name) || matches!(family(name), "name" | "net")
         });
         settings
     }

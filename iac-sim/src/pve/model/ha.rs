@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::State;
 use super::migrate::Migration;
-use crate::pve::site::record::Record;
+use super::record::Record;
 use crate::pve::wire::error::Result;
 
 #[derive(Debug)]

@@ -6,7 +6,8 @@ use super::State;
 use super::drive::Drive;
 use super::guest::Guest;
 use crate::pve::wire::error::{ApiError, Result, fail};
-use crate::pve::wire::options::{self, family, is_cloud_init, is_drive};
+use crate::pve::wire::options::{self, is_cloud_init, is_drive};
+use crate::pve::wire::schema::family;
 
 const AT_ONCE: [&str; 14] = [
     "cpulimit",

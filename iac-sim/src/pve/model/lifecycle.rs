@@ -1,8 +1,9 @@
 //! Creating a VM, making it a template and destroying it.
 
+use super::State;
 use super::drive::Drive;
 use super::guest::{Guest, Options, pinned_machine, print_boot_order};
-use super::{State, new_uuid, unix_time};
+use super::stamps::{new_uuid, unix_time};
 use crate::pve::wire::error::{Result, fail};
 use crate::pve::wire::options::{self, is_drive};
 

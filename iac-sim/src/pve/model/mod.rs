@@ -13,14 +13,16 @@ mod memory;
 pub(super) mod migrate;
 mod passthrough;
 mod power;
+pub(super) mod record;
 pub(super) mod registry;
 pub(super) mod remote;
+pub(super) mod site;
+pub(super) mod stamps;
 pub(super) mod storage;
 pub(super) mod task;
 pub(super) mod update;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::config::{Config, Mapping};
 use super::wire::error::{ApiError, Result, fail};
@@ -52,7 +54,7 @@ pub struct State {
     pub storage: storage::Storage,
     pub pools: BTreeMap<String, Pool>,
     pub access: access::Access,
-    pub(super) site: super::site::Site,
+    pub site: site::Site,
     pub remotes: HashMap<String, remote::Remote>,
     /// These two are by VMID, so that they can be set before the VM exists.
     pub lacking_agent: BTreeSet<u32>,
@@ -76,7 +78,7 @@ impl State {
             storage: storage::Storage::new(&config.datastores),
             pools: config.pools.iter().map(|name| (name.clone(), Pool::default())).collect(),
             access: access::Access::new(config.ticket_lifetime),
-            site: super::site::Site::new(config),
+            site: site::Site::new(config),
             remotes: HashMap::new(),
             lacking_agent: BTreeSet::new(),
             ignoring_shutdown: BTreeSet::new(),
@@ -96,6 +98,33 @@ impl State {
 
     pub fn has_quorum(&self) -> bool {
         self.nodes.iter().filter(|node| node.online).count() * 2 > self.nodes.len()
+    }
+
+    /// Drops what always goes with a destroyed guest.
+    pub fn forget_guest(&mut self, vmid: u32) {
+        self.ha.release(vmid);
+        self.site.firewall.remove_guest(vmid);
+        self.access.directory.drop_acls_under(&format!("/vms/{vmid}"));
+    }
+
+    /// Applies whatever is staged on a node, and brings up the committed vnets.
+    pub fn reload_network(&mut self, node: &str) {
+        let Some(network) = self.site.networks.get_mut(node) else { return };
+        if let Some(staged) = network.staged.take() {
+            network.applied = staged;
+        }
+        network.reloads += 1;
+        network.sdn_version = self.site.sdn.commits;
+        let mut bridges = network.active_bridges();
+        let running = &self.site.sdn.running;
+        let vnets = running.vnets_on(node).filter(|(_, _, zone)| {
+            zone.truthy("bridge").is_none_or(|uplink| bridges.iter().any(|it| it == uplink))
+        });
+        let vnets: Vec<_> = vnets.map(|(id, ..)| id.to_owned()).collect();
+        bridges.extend(vnets);
+        if let Some(node) = self.nodes.iter_mut().find(|it| it.name == node) {
+            node.bridges = bridges;
+        }
     }
 
     /// Fails as a VM does whose NIC names a bridge that the node lacks.
@@ -125,12 +154,4 @@ impl State {
         let [_, a, b, c] = self.last_mac.to_be_bytes();
         format!("BC:24:11:{a:02X}:{b:02X}:{c:02X}")
     }
-}
-
-pub fn unix_time() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
-}
-
-pub fn new_uuid() -> String {
-    uuid::Uuid::new_v4().to_string()
 }

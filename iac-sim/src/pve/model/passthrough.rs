@@ -5,7 +5,8 @@ use super::access::ROOT;
 use super::guest::Guest;
 use crate::pve::config::Mapping;
 use crate::pve::wire::error::{ApiError, Result, fail};
-use crate::pve::wire::options::{family, properties};
+use crate::pve::wire::options::properties;
+use crate::pve::wire::schema::family;
 
 /// What an option takes from the host.
 #[derive(Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::remote::{Origin, made_up_disk_size, qcow2_size};
-use super::unix_time;
+use super::stamps::unix_time;
 use crate::pve::Datastore;
 use crate::pve::wire::error::{ApiError, Result, fail};
 

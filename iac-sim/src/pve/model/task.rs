@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::unix_time;
+use super::stamps::unix_time;
 
 const FIRST_PID: usize = 0x1000;
 

@@ -2,15 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use super::State;
 use super::access::ROOT;
 use super::drive::{Drive, storage_of};
 use super::guest::{Guest, Options, memory_mib, pinned_machine, print_boot_order};
-use super::{State, new_uuid};
+use super::stamps::new_uuid;
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::form::unescape;
 use crate::pve::wire::formats::check_ssh_keys;
-use crate::pve::wire::options::{self, family, is_drive};
-use crate::pve::wire::schema::{Params, split_list};
+use crate::pve::wire::options::{self, is_drive};
+use crate::pve::wire::params::Params;
+use crate::pve::wire::schema::{family, split_list};
 
 #[derive(Clone, Debug, Default)]
 pub struct Update {

@@ -4,10 +4,11 @@ use serde_json::Value;
 
 use super::devices::UNUSED;
 use super::formats::*;
-use super::options::family;
 use super::property::Properties;
 use super::schema::Kind::{Format, Int, List, Number, OneOf, Properties as Keys, Text};
-use super::schema::{self, Field, Fields, Kind, at_least, flag, optional, pattern, required};
+use super::schema::{
+    self, Field, Fields, Kind, at_least, family, flag, optional, pattern, required,
+};
 
 const MOUNT_PATH: Kind = Format(is_plain_path, "{} contains illegal character sequences");
 const INTERFACE: Kind = pattern!(r"[\w.-]+");

@@ -1,10 +1,10 @@
 //! The keys of each device's property string.
 
 use super::formats::*;
-use super::schema::Kind::{Bool, Int, List, Number, OneOf, Text};
+use super::schema::Kind::{Bool, Int, Number, OneOf, Text};
 use super::schema::{Field, Fields, Kind, at_least, flag, optional, pattern, required};
 
-pub const NIC_MODELS: &str = "e1000 e1000-82540em e1000-82544gc e1000-82545em e1000e i82551 \
+const NIC_MODELS: &str = "e1000 e1000-82540em e1000-82544gc e1000-82545em e1000e i82551 \
     i82557b i82559er ne2k_isa ne2k_pci pcnet rtl8139 virtio vmxnet3";
 
 const ANY_INT: Kind = at_least(i64::MIN);
@@ -124,11 +124,6 @@ pub const AGENT: Fields = &[&[
 pub const AUDIO: Fields = &[&[
     required("device", OneOf("ich9-intel-hda intel-hda AC97")),
     optional("driver", OneOf("spice none")),
-]];
-
-pub const BOOT: Fields = &[&[
-    optional("legacy", pattern!("[acdn]{1,4}")).default_key(),
-    optional("order", List(&BOOT_DEVICE)),
 ]];
 
 pub const CPU: Fields = &[&[

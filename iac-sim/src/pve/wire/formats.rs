@@ -6,7 +6,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use super::error::{Result, fail};
-use super::options;
 use super::schema::{Kind, is_match, pattern, split_list};
 
 pub const VMID: Kind = Kind::Format(
@@ -59,10 +58,6 @@ pub const HOTPLUG: Kind = Kind::Format(
         matches!(text, "0" | "1") || split_list(text).all(|item| features.contains(&item))
     },
     "invalid hotplug feature '{}'",
-);
-pub const BOOT_DEVICE: Kind = Kind::Format(
-    |text| is_match!(r"(ide|sata|scsi|virtio|net|usb|hostpci)\d+", text) && options::exists(text),
-    "invalid boot device '{}'",
 );
 pub const ADDRESS: Kind = Kind::Format(
     |text| text.parse::<IpAddr>().is_ok() || is_dns_name(text),

@@ -6,5 +6,6 @@ pub(super) mod error;
 pub(super) mod form;
 pub(super) mod formats;
 pub(super) mod options;
+pub(super) mod params;
 pub(super) mod property;
 pub(super) mod schema;

@@ -6,7 +6,19 @@ use super::devices::*;
 use super::formats::*;
 use super::property::Properties;
 use super::schema::Kind::{Int, List, Number, OneOf, Properties as Keys, Text};
-use super::schema::{self, Field, Kind, at_least, flag, optional, pattern, split_slot};
+use super::schema::{
+    self, Field, Kind, at_least, family, flag, is_match, optional, pattern, split_slot,
+};
+
+const BOOT_DEVICE: Kind = Kind::Format(
+    |text| is_match!(r"(ide|sata|scsi|virtio|net|usb|hostpci)\d+", text) && exists(text),
+    "invalid boot device '{}'",
+);
+
+const BOOT: schema::Fields = &[&[
+    optional("legacy", pattern!("[acdn]{1,4}")).default_key(),
+    optional("order", List(&BOOT_DEVICE)),
+]];
 
 pub const VM_OPTIONS: &[Field] = &[
     flag("acpi"),
@@ -109,11 +121,6 @@ fn kind(name: &str) -> Option<Kind> {
 
 pub fn exists(name: &str) -> bool {
     kind(name).is_some()
-}
-
-/// The name without its slot: `scsi` for `scsi3`.
-pub fn family(name: &str) -> &str {
-    split_slot(name).map_or(name, |(stem, _)| stem)
 }
 
 /// Whether it is an attached drive or a container's mount, which an unused volume is not.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::devices::NIC_MODELS;
 use super::schema::{Fields, Kind, each, find};
 
 const UNITS: [(char, u64); 4] = [('T', 1 << 40), ('G', 1 << 30), ('M', 1 << 20), ('K', 1 << 10)];
@@ -78,7 +77,10 @@ impl Properties {
 
 /// On a NIC, `virtio=MAC` is short for `model=virtio,macaddr=MAC`.
 fn is_nic_model(fields: Fields, key: &str) -> bool {
-    NIC_MODELS.split(' ').any(|model| model == key) && find(fields, "macaddr").is_some()
+    let is_model =
+        |kind| matches!(kind, Kind::OneOf(models) if models.split(' ').any(|it| it == key));
+    find(fields, "model").is_some_and(|model| is_model(model.kind))
+        && find(fields, "macaddr").is_some()
 }
 
 /// Bytes, from a number with an optional unit.

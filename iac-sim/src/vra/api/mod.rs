@@ -63,7 +63,7 @@ impl Platform for Tenant {
 
     async fn handle(self: Arc<Self>, request: &Request, mut faults: TaskFaults) -> Response {
         // Keeps a new task from ending while the hooks that come before it run.
-        let hooks_ran = Injection::default();
+        let hooks_ran = Injection::new();
         faults.holds.extend(faults.has_hooks().then(|| hooks_ran.clone()));
         let answer = {
             let mut state = self.state();

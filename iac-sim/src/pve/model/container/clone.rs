@@ -6,7 +6,7 @@ use crate::pve::model::drive::Drive;
 use crate::pve::model::guest::Guest;
 use crate::pve::wire::container::{as_stored, is_mount};
 use crate::pve::wire::error::{Result, fail};
-use crate::pve::wire::options::family;
+use crate::pve::wire::schema::family;
 
 impl State {
     /// Locks the source and claims the new id, both before the task starts.

@@ -3,13 +3,12 @@
 use crate::pve::model::State;
 use crate::pve::model::access::ROOT;
 use crate::pve::model::drive::Drive;
-use crate::pve::model::guest::Setup;
-use crate::pve::model::guest::{Guest, Options};
+use crate::pve::model::guest::{Guest, Options, Setup};
 use crate::pve::wire::container::{self, OS_TYPES, as_stored, is_mount};
 use crate::pve::wire::error::{ApiError, Result, fail};
 use crate::pve::wire::formats::check_ssh_keys;
-use crate::pve::wire::options::family;
-use crate::pve::wire::schema::Params;
+use crate::pve::wire::params::Params;
+use crate::pve::wire::schema::family;
 
 const DEFAULT_ROOT_GIB: u32 = 4;
 

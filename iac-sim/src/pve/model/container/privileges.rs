@@ -6,7 +6,7 @@ use crate::pve::model::drive::Drive;
 use crate::pve::model::guest::Options;
 use crate::pve::wire::container::properties;
 use crate::pve::wire::error::{ApiError, Result};
-use crate::pve::wire::options::family;
+use crate::pve::wire::schema::family;
 
 impl State {
     /// `new` is `None` for a removal.

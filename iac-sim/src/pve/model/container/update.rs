@@ -8,8 +8,7 @@ use crate::pve::model::guest::Guest;
 use crate::pve::model::update::{Update, unique_tags};
 use crate::pve::wire::container::{self, as_stored, is_mount, properties};
 use crate::pve::wire::error::{ApiError, Result, fail};
-use crate::pve::wire::options::family;
-use crate::pve::wire::schema::split_list;
+use crate::pve::wire::schema::{family, split_list};
 
 /// A running container takes any change to these.
 const AT_ONCE: &str = "cores cpulimit cpuunits description hookscript hostname lock memory net \
