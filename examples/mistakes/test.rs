@@ -1,11 +1,11 @@
-//! Pins what the compiler says about each mistake in `main.rs`.
+//! Pins what the compiler says about each mistake in `lib.rs`.
 
 use std::collections::BTreeMap;
 use std::process::Command;
 
 use serde_json::Value as Json;
 
-/// By line of `main.rs`.
+/// By line of `lib.rs`.
 fn compiler_errors() -> BTreeMap<usize, String> {
     // The whole workspace is selected, so that the libraries are those that the tests have built.
     let output = Command::new(env!("CARGO"))
@@ -35,7 +35,7 @@ fn compiler_errors() -> BTreeMap<usize, String> {
 #[test]
 fn each_mistake_is_refused_with_words_that_say_what_to_do() {
     let mut errors = compiler_errors();
-    for (line, comment) in (2..).zip(include_str!("main.rs").lines()) {
+    for (line, comment) in (2..).zip(include_str!("lib.rs").lines()) {
         if let Some(expected) = comment.trim().strip_prefix("// error: ") {
             let said = errors.remove(&line).unwrap_or_default();
             assert!(said.contains(expected), "line {line} lacks {expected:?}:\n{said}");

@@ -139,8 +139,14 @@ from_causes!(
     url::ParseError
 );
 
+mod sealed {
+    pub trait Fallible {}
+    impl<T, E> Fallible for Result<T, E> {}
+    impl<T> Fallible for Option<T> {}
+}
+
 /// Turns any failure into an [`Error`] that says what was being done.
-pub trait Context<T> {
+pub trait Context<T>: sealed::Fallible {
     /// Puts `doing` before the message.
     fn context(self, doing: impl fmt::Display) -> Result<T>;
 }

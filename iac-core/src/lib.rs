@@ -67,6 +67,7 @@ pub mod http;
 pub mod inputs;
 pub mod inventory;
 mod plan;
+mod private_file;
 mod read;
 mod render;
 mod schema;

@@ -48,6 +48,18 @@ impl From<String> for Secret {
     }
 }
 
+impl<T: Clone> From<&Secret<T>> for Secret<T> {
+    fn from(secret: &Self) -> Self {
+        secret.clone()
+    }
+}
+
+impl From<&String> for Secret {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
 impl From<&str> for Secret {
     fn from(value: &str) -> Self {
         Self(value.to_owned())

@@ -1,6 +1,10 @@
 //! Sizes of memory and disks.
 
+use std::borrow::Borrow;
+use std::cmp::Ordering;
 use std::fmt;
+use std::iter::Sum;
+use std::ops::{Add, Mul};
 use std::str::FromStr;
 
 use serde::de::{self, Deserialize, Deserializer, Unexpected, Visitor};
@@ -11,7 +15,8 @@ use crate::{Error, Result};
 /// A size in mebibytes.
 ///
 /// It is written as a bare number, and read from one or from text with a unit. Every unit is a
-/// power of 1024, as on the platforms: `4G`, `4 GB`, `4Gi` and `4 GiB` are the same.
+/// power of 1024, as on the platforms: `4G`, `4 GB`, `4Gi` and `4 GiB` are the same. Sums and
+/// products stop at the largest size.
 ///
 /// ```
 /// use iac_core::{GiB, MiB};
@@ -40,10 +45,54 @@ impl From<GiB> for MiB {
     }
 }
 
+macro_rules! compare {
+    ($($left:ident $right:ident),*) => {$(
+        impl PartialEq<$right> for $left {
+            fn eq(&self, other: &$right) -> bool {
+                self.bytes() == other.bytes()
+            }
+        }
+
+        impl PartialOrd<$right> for $left {
+            fn partial_cmp(&self, other: &$right) -> Option<Ordering> {
+                Some(self.bytes().cmp(&other.bytes()))
+            }
+        }
+    )*};
+}
+
+compare!(MiB GiB, GiB MiB);
+
 macro_rules! size {
     ($name:ident, $shift:literal) => {
         impl $name {
             const UNIT: Unit = Unit { name: stringify!($name), shift: $shift };
+
+            fn bytes(self) -> u128 {
+                u128::from(self.0) << $shift
+            }
+        }
+
+        impl<Other: Into<Self>> Add<Other> for $name {
+            type Output = Self;
+
+            fn add(self, other: Other) -> Self {
+                Self(self.0.saturating_add(other.into().0))
+            }
+        }
+
+        impl Mul<u64> for $name {
+            type Output = Self;
+
+            fn mul(self, times: u64) -> Self {
+                Self(self.0.saturating_mul(times))
+            }
+        }
+
+        impl<Item: Borrow<Self>> Sum<Item> for $name {
+            fn sum<I: Iterator<Item = Item>>(sizes: I) -> Self {
+                sizes.fold(Self(0), |sum, size| sum + *size.borrow())
+            }
         }
 
         impl fmt::Display for $name {
@@ -210,7 +259,14 @@ mod tests {
     }
 
     #[test]
+    fn sizes_compare_and_add_up_across_units() {
+        assert!(MiB(2049) > GiB(2) && GiB(2) == MiB(2048) && GiB(u64::MAX) > MiB(u64::MAX));
+        assert_eq!([MiB(512) * 3, MiB(512) + GiB(1)].iter().sum::<MiB>(), GiB(3));
+    }
+
+    #[test]
     fn a_huge_size_saturates() {
+        assert_eq!(GiB(u64::MAX) * 2 + GiB(1), GiB(u64::MAX));
         assert_eq!(MiB::from(GiB(u64::MAX)), MiB(u64::MAX));
     }
 }

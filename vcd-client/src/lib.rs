@@ -60,7 +60,7 @@ mod provider;
 mod resources;
 
 pub use api::{
-    Addresses, AllocationMode, CatalogId, Direction, DiskBus, DiskId, EdgeGatewayId,
+    Addresses, AllocationMode, Bus, CatalogId, Direction, DiskBus, DiskId, EdgeGatewayId,
     FirewallAction, FirewallMatch, IpProtocol, IpRange, IpSetId, NatRuleId, NatType, NetworkId,
     PortProfileId, SizingPolicyId, Slot, StorageProfileId, TemplateId, VappId, VdcId, VmId,
 };

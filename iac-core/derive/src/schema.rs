@@ -111,8 +111,11 @@ fn constant(block: &Block, field: &Field) -> TokenStream {
         Kind::Members { .. } => quote!(::std::vec::Vec<#inner>),
         _ => quote!(#inner),
     };
+    // Such as `#[doc(hidden)]`.
+    let settings = field.docs.iter().filter(|doc| matches!(doc.meta, syn::Meta::List(_)));
     quote! {
         #[doc = #doc]
+        #(#settings)*
         #visibility const #constant: ::iac_core::Field<Self, #held> = ::iac_core::Field::named(#name);
     }
 }

@@ -41,7 +41,7 @@ impl Limit {
     }
 }
 
-/// What a [`Job`] asks for.
+/// What a [`Job`] asks for. A backend has to handle all of it, so this will not grow.
 #[derive(Clone, Debug)]
 pub enum Work<R> {
     /// Create this object.

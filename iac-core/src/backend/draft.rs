@@ -49,7 +49,8 @@ pub(crate) struct Draft {
     /// Computed fields that the user left unset, and only the backend has filled in.
     pub foreseen: Vec<String>,
     pub effects: Vec<(FieldPath, Effect)>,
-    pub notes: Vec<(FieldPath, String)>,
+    /// Each with whether it is a doubt.
+    pub notes: Vec<(FieldPath, String, bool)>,
     pub claims: Vec<Claim>,
     pub diagnostics: Vec<Diagnostic>,
     /// Errors that fall away if the same plan deletes the object with this identity.
@@ -94,7 +95,7 @@ impl Draft {
         for list in [&mut self.diagnostics, &mut self.occupied] {
             *list = list.drain(..).map(|problem| problem.without_secrets(&secrets)).collect();
         }
-        self.notes.iter_mut().for_each(|(_, note)| *note = without_secrets(note, &secrets));
+        self.notes.iter_mut().for_each(|(_, note, _)| *note = without_secrets(note, &secrets));
         self
     }
 
@@ -123,8 +124,8 @@ impl Draft {
             if let Some((_, effect)) = self.effects.iter().rfind(|(path, _)| change.path.is(path)) {
                 change.effect = *effect;
             }
-            if let Some((_, note)) = self.notes.iter().rfind(|(path, _)| change.path.is(path)) {
-                change.note = Some(note.clone());
+            if let Some((_, note, doubt)) = self.notes.iter().rfind(|it| change.path.is(&it.0)) {
+                (change.note, change.is_doubtful) = (Some(note.clone()), *doubt);
             }
         }
         diff

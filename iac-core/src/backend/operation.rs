@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 use crate::data::{Data, FieldSet};
 use crate::{Address, FieldChange, FieldPath, Result};
 
-/// The kind of an operation.
+/// The kind of an operation. There will be no others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verb {

@@ -99,7 +99,13 @@ impl<'a, R> Review<'a, R> {
 
     /// Adds a few words to the plan's line for `field`, if it changes.
     pub fn note(&mut self, field: impl Into<FieldPath>, note: impl Into<String>) {
-        self.draft.notes.push((field.into(), note.into()));
+        self.draft.notes.push((field.into(), note.into(), false));
+    }
+
+    /// A [`note`](Self::note) that the change [may destroy](crate::Change::may_destroy) data, where
+    /// only the platform can tell. A later note on the same field settles it.
+    pub fn doubt(&mut self, field: impl Into<FieldPath>, note: impl Into<String>) {
+        self.draft.notes.push((field.into(), note.into(), true));
     }
 
     fn get(&self, path: &FieldPath) -> Data {

@@ -19,12 +19,17 @@ use crate::{Error, Result};
 pub type Connection<P> = <P as Provider>::Connection;
 
 /// The settings for one platform, declared with [`Scope::provider`](crate::Scope::provider).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a provider",
+    note = "make one from a client's settings with its `from`, as in `Proxmox::from(config)`"
+)]
 #[async_trait]
 pub trait Provider: Sized + Send + Sync + 'static {
     /// The provider's name in state, such as `proxmox`: lower-case letters, digits and dashes.
     const NAME: &'static str;
 
     /// Whether its objects exist only in state, so that they need no refresh, `check` or intent.
+    #[doc(hidden)]
     const STATE_ONLY: bool = false;
 
     /// The Terraform provider whose entries it can adopt, such as `bpg/proxmox`.
@@ -85,6 +90,10 @@ impl<P: Provider> Types<P> {
 ///
 /// The calls get plain values. In place of a stored secret they get its digest; `read` hands that
 /// back to say that the secret is still there.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    note = "declare a look-up with `s.data(..)`, and pass a part to its resource's builder"
+)]
 #[async_trait]
 pub trait Resource: Schema {
     /// The type's name in addresses and state, such as `proxmox_virtual_environment_vm`.
@@ -288,6 +297,10 @@ pub trait Resource: Schema {
 }
 
 /// A look-up. It is read while planning, or during apply if it depends on a pending change.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a look-up",
+    note = "declare a resource with `s.resource(..)`"
+)]
 #[async_trait]
 pub trait DataSource: Schema {
     /// The type's name in addresses, such as `proxmox_virtual_environment_nodes`.

@@ -227,7 +227,7 @@ fn conclude(
         console.print(format_args!("\n{line}\n"));
     })?;
     if console.manner == Manner::Stream {
-        console.emit(stream::applied(&applied, is_destroy));
+        console.emit(stream::applied(&applied));
         return Ok(ExitCode::SUCCESS);
     }
     console.print(format_args!(

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use crate::store::private;
+use crate::private_file::private;
 use crate::{Context, Result};
 
 /// A file in `TF_DATA_DIR`, or else in `.terraform`.

@@ -6,7 +6,7 @@ use crate::FieldPath;
 use crate::data::{Data, FieldSpec};
 
 /// What changing a field does to the object, from mildest to harshest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Effect {
     /// It takes place while the object keeps running.
@@ -28,6 +28,8 @@ pub struct FieldChange {
     pub(crate) after: Data,
     pub(crate) effect: Effect,
     pub(crate) note: Option<String>,
+    /// Whether the backend cannot tell if it destroys data.
+    pub(crate) is_doubtful: bool,
 }
 
 impl FieldChange {

@@ -56,6 +56,7 @@ impl Search<'_> {
                 after: now.clone(),
                 effect: Effect::Live,
                 note: None,
+                is_doubtful: false,
             }),
         }
     }

@@ -152,6 +152,7 @@ impl Comparison<'_> {
             after: after.clone(),
             effect: pair.effect,
             note: None,
+            is_doubtful: false,
         });
         after
     }

@@ -37,7 +37,7 @@ pub use self::values::state;
 
 /// The version of Terraform whose documents these are. Terraform refuses a state that names no
 /// version, and Ansible sends other flags below 0.15.
-pub const TERRAFORM_VERSION: &str = "1.11.0";
+pub(crate) const TERRAFORM_VERSION: &str = "1.11.0";
 
 /// A reserved top-level domain, so that no tool ever finds a provider there.
 const REGISTRY: &str = "iac.invalid/iac";

@@ -89,9 +89,9 @@ pub fn plan(plan: &Plan) -> Vec<Json> {
 }
 
 /// The messages that end a successful apply: its summary and the outputs.
-pub fn applied(applied: &Applied, is_destroy: bool) -> Vec<Json> {
+pub fn applied(applied: &Applied) -> Vec<Json> {
     let Summary { add, change, destroy, .. } = applied.summary();
-    let (operation, text) = if is_destroy {
+    let (operation, text) = if applied.is_destroy {
         ("destroy", format!("Destroy complete! Resources: {destroy} destroyed."))
     } else {
         let counts = format!("{add} added, {change} changed, {destroy} destroyed");

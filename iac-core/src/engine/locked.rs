@@ -137,7 +137,7 @@ impl Engine {
 
     fn origin(&self, basis: &Basis) -> Result<Origin> {
         Ok(Origin {
-            store: self.own_store()?.to_string(),
+            store: self.own_store()?.identity(),
             workspace: self.workspace.clone(),
             checksum: basis.checksum.clone(),
             accept_new_platform: self.accept_new_platform,
@@ -247,7 +247,7 @@ impl Locked<'_> {
         if plan.is_offline {
             return Err("a plan from `testing` has seen no platform, and cannot be applied".into());
         }
-        plan.origin.check_workspace(&self.engine.workspace)?;
+        plan.origin.check_place(&self.engine.origin(&self.basis)?, self.basis.exists)?;
         if !plan.state.is_same_as(&self.basis.state) {
             return Err(Error::new("the plan is stale: state has changed since it was made")
                 .with_detail("Plan again."));

@@ -151,9 +151,11 @@ impl Engine {
         locked.release_after(plan).await
     }
 
-    /// Does what `plan` says, or less. A plan whose state has changed since is refused.
+    /// Does what `plan` says, or less. A plan for another state, or whose state has changed since,
+    /// is refused. After an error, everything that finished is recorded all the same.
     ///
-    /// After an error, everything that finished is recorded all the same.
+    /// Dropping the future is like killing the program: nothing is lost, but a store on a server
+    /// may stay locked. In a service, spawn it, and stop it with an [`Interrupt`].
     pub async fn apply(&self, plan: Plan) -> Result<Applied> {
         self.lock("OperationTypeApply").await?.apply(plan).await
     }

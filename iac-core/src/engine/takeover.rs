@@ -10,10 +10,10 @@ use super::{Engine, Locked};
 use crate::backend::Reading;
 use crate::data::flags;
 use crate::plan::{Action, Change};
+use crate::private_file::private;
 use crate::render::import_blocks::{self, WayBack};
 use crate::stack::Node;
 use crate::state::ObjectId;
-use crate::store::private;
 use crate::{Address, Applied, Context, Diagnostic, Error, Event, Plan, PlanOptions, Result, text};
 
 impl Engine {

@@ -14,8 +14,9 @@ use self::recorder::Recorder;
 use self::scheduler::Scheduler;
 use crate::event::{Interrupt, Listeners};
 use crate::plan::Plan;
+use crate::private_file::private;
 use crate::state::State;
-use crate::store::{Lease, private};
+use crate::store::Lease;
 use crate::{Diagnostic, Error, Result, Summary};
 
 /// What a successful apply did.
@@ -23,6 +24,7 @@ use crate::{Diagnostic, Error, Result, Summary};
 pub struct Applied {
     summary: Summary,
     state: State,
+    pub(crate) is_destroy: bool,
     pub(crate) backup: Option<String>,
 }
 
@@ -62,7 +64,7 @@ pub(crate) async fn apply(
     has_journal: bool,
     settings: &Settings<'_>,
 ) -> Result<Applied> {
-    let order = order::order(&plan)?;
+    let (order, is_destroy) = (order::order(&plan)?, plan.is_destroy);
     let recorder = Recorder::new(State::clone(&plan.state));
     if has_journal {
         recorder.write_snapshot(lease).await?;
@@ -77,7 +79,7 @@ pub(crate) async fn apply(
     if let Some(failure) = recorder.failure() {
         problems.extend(rescue(state.clone(), failure, settings.recovery_file));
     }
-    Error::check(problems).map(|()| Applied { summary, state, backup: None })
+    Error::check(problems).map(|()| Applied { summary, state, is_destroy, backup: None })
 }
 
 /// Writes what the store would not take to a local file.

@@ -57,6 +57,8 @@ impl Error {
         if !error.is_connect() {
             let summary = if error.is_timeout() {
                 format!("{origin} did not answer in time")
+            } else if has_io_fault(&error, io::ErrorKind::UnexpectedEof) {
+                format!("the connection to {origin} was lost: the server closed it")
             } else {
                 format!("the connection to {origin} was lost: {cause}")
             };
@@ -75,10 +77,7 @@ impl Error {
             None => {}
         }
         let summary = format!("cannot connect to {origin}: {cause}");
-        let refused = causes(&error)
-            .filter_map(|cause| cause.downcast_ref::<io::Error>())
-            .any(|cause| cause.kind() == io::ErrorKind::ConnectionRefused);
-        if refused {
+        if has_io_fault(&error, io::ErrorKind::ConnectionRefused) {
             let advice = "Check the host and the port, and that the server is running.";
             advised(Fault::Unreachable, summary, advice)
         } else if error.is_dns() || error.is_timeout() {
@@ -103,6 +102,10 @@ impl Error {
     pub fn response(&self) -> Option<&Response> {
         self.response.as_deref()
     }
+}
+
+fn has_io_fault(error: &reqwest::Error, kind: io::ErrorKind) -> bool {
+    causes(error).filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|it| it.kind() == kind)
 }
 
 /// `error` and all under it. `io::Error::source` skips the error that it wraps; this does not.

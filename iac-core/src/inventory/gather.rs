@@ -7,7 +7,7 @@ use petgraph::graph::DiGraph;
 use serde_json::{Value as Json, json};
 
 use super::names::{self, ALL};
-use super::{Group, Inventory, Variables};
+use super::{AnsibleInventory, Group, Variables};
 use crate::backend::{Host, Resource, Verb};
 use crate::builtin::{AnsibleGroup, AnsibleHost};
 use crate::data::DIGEST_PREFIX;
@@ -24,12 +24,12 @@ struct Machine<'a> {
 
 #[derive(Default)]
 struct Gatherer {
-    inventory: Inventory,
+    inventory: AnsibleInventory,
     /// By group: the tags, or the modules, that it was made from.
     sources: BTreeMap<String, BTreeSet<String>>,
 }
 
-pub(super) fn gather(state: &State, graph: &Graph) -> Result<Inventory> {
+pub(super) fn gather(state: &State, graph: &Graph) -> Result<AnsibleInventory> {
     let current = state.objects.iter().filter(|(id, _)| id.deposed.is_none());
     let mut machines: BTreeMap<String, Vec<Machine<'_>>> = BTreeMap::new();
     let (mut gatherer, mut declared) = (Gatherer::default(), Vec::new());
@@ -179,7 +179,7 @@ impl Gatherer {
         self.inventory.warnings.push(Diagnostic::warning(problem).with_address(address));
     }
 
-    fn finish(self) -> Result<Inventory> {
+    fn finish(self) -> Result<AnsibleInventory> {
         let mut inventory = self.inventory;
         for (group, sources) in self.sources.into_iter().filter(|(_, sources)| sources.len() > 1) {
             let sources = listed(sources.into_iter().collect());

@@ -37,7 +37,7 @@ type Variables = BTreeMap<String, Json>;
 
 /// Hosts, their groups and their variables, from [`Engine::inventory`].
 #[derive(Clone, Debug, Default)]
-pub struct Inventory {
+pub struct AnsibleInventory {
     hosts: BTreeMap<String, Variables>,
     groups: BTreeMap<String, Group>,
     warnings: Vec<Diagnostic>,
@@ -53,13 +53,13 @@ struct Group {
 impl Engine {
     /// The inventory as of the last apply. It takes no lock and asks no platform: the stack
     /// function runs only to make its providers known.
-    pub async fn inventory(&self) -> Result<Inventory> {
+    pub async fn inventory(&self) -> Result<AnsibleInventory> {
         let state = self.state().await?;
         gather::gather(&state, &self.declarations())
     }
 }
 
-impl Inventory {
+impl AnsibleInventory {
     /// What a dynamic inventory prints for `--list`, with every host's variables.
     pub fn list(&self) -> Json {
         let groups = self.groups.iter().map(|(name, Group { hosts, children, variables })| {

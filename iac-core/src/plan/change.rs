@@ -12,7 +12,7 @@ use crate::text::listed;
 use crate::{Address, Effect, Field, FieldChange, FieldPath, Timeouts};
 
 /// What happens to an object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Action {
     /// It stays as it is.
@@ -185,6 +185,11 @@ impl Change {
     /// Whether the object, or data in it, is lost.
     pub fn is_destructive(&self) -> bool {
         self.action.deletes() || self.has_effect(Effect::Destructive)
+    }
+
+    /// Whether it [is destructive](Self::is_destructive), or its backend cannot rule that out.
+    pub fn may_destroy(&self) -> bool {
+        self.is_destructive() || self.fields.iter().any(|field| field.is_doubtful)
     }
 
     /// Whether it is declared under [`prevent_destroy`](crate::Scope::prevent_destroy).

@@ -67,7 +67,7 @@ pub struct Plan {
 }
 
 /// The counts in a plan's or an apply's last line. A replacement adds one and destroys one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// Objects imported by their id.
@@ -112,12 +112,18 @@ impl Plan {
 
     /// The entry for `address`, whether or not it changes, or an error that lists the addresses.
     pub fn resource(&self, address: &str) -> Result<&Change> {
-        let address: Address = address.parse()?;
-        self.resources.iter().find(|change| *change.address() == address).ok_or_else(|| {
-            let addresses = self.resources.iter().map(|change| change.address().as_str());
-            Error::new(format!("the plan has no {address}"))
-                .with_detail(text::choices(address.as_str(), addresses))
-        })
+        let wanted = address.parse::<Address>().ok();
+        self.resources.iter().find(|change| Some(change.address()) == wanted.as_ref()).ok_or_else(
+            || {
+                let addresses = self.resources.iter().map(|change| change.address().as_str());
+                let advice = match addresses.clone().find(|it| it.ends_with(&format!(".{address}")))
+                {
+                    Some(whole) => format!("Did you mean {whole}?"),
+                    None => text::choices(address, addresses),
+                };
+                Error::new(format!("the plan has no {address}")).with_detail(advice)
+            },
+        )
     }
 
     /// Each `R` that will be created, replacements included.

@@ -65,7 +65,9 @@ impl Connections {
                     };
                     problems.extend(error.clone().map(located).into_diagnostics());
                 }
-                (None, _, Some(node)) => problems.push(node.locate(undeclared(name))),
+                (None, _, Some(node)) if !graph.withheld.contains(name) => {
+                    problems.push(node.locate(undeclared(name)))
+                }
                 _ => {}
             }
         }

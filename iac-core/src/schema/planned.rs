@@ -20,6 +20,14 @@ impl<T> Planned<T> {
         }
     }
 
+    /// Whether it is known to be `value`, as in `vm.name.is("web")` or `vm.memory.is(GiB(4))`.
+    pub fn is<U>(&self, value: U) -> bool
+    where
+        T: PartialEq<U>,
+    {
+        self.known().is_some_and(|known| *known == value)
+    }
+
     /// Whether the field has no value.
     pub fn is_unset(&self) -> bool {
         matches!(self, Self::Unset)

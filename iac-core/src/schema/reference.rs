@@ -17,8 +17,8 @@ pub trait Reference: Clone + Send + Sync + 'static {
     #[doc(hidden)]
     fn raw(&self) -> &RawRef;
 
-    /// The address of the resource referred to.
-    fn address(&self) -> &Address {
+    /// The address of the resource referred to. Not `address`, which a field may be named.
+    fn resource_address(&self) -> &Address {
         self.raw().handle.address()
     }
 }

@@ -156,6 +156,8 @@ pub(crate) struct Graph {
     pub forgotten: Vec<Target>,
     pub imports: IndexMap<Address, Import>,
     pub policies: Vec<Policy>,
+    /// Providers that are declared, and that a test keeps from connecting.
+    pub withheld: Vec<Arc<str>>,
     /// How often `Scope::rolling` was called.
     pub rollouts: usize,
     pub ignore_rules: Vec<Arc<super::options::IgnoreRule>>,
@@ -186,6 +188,7 @@ impl Default for Graph {
             forgotten: Vec::new(),
             imports: IndexMap::new(),
             policies: Vec::new(),
+            withheld: Vec::new(),
             rollouts: 0,
             ignore_rules: Vec::new(),
             remote_states: Vec::new(),

@@ -112,7 +112,8 @@ impl State {
     }
 
     /// The stored attributes of the instance at `address`. A secret reads as its digest.
-    pub fn attributes(&self, address: &Address) -> Option<Json> {
+    pub fn attributes(&self, address: impl AsRef<str>) -> Option<Json> {
+        let address = &address.as_ref().parse::<Address>().ok()?;
         let own = self.objects.get(&ObjectId::current(address.clone()));
         own.map(|object| object.attributes.to_json()).or_else(|| {
             let mut foreign = self.foreign.iter().flat_map(|entry| &entry.instances);

@@ -1,7 +1,7 @@
 //! State in a local file, with a journal and a backup beside it.
 
 use std::fmt;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -11,6 +11,7 @@ use async_trait::async_trait;
 use super::file_lock::{is_at, try_lock, unlock};
 use super::settings::Settings;
 use super::{Lease, LockInfo, Store, Stored, is_blank, lock_record, workspace};
+use crate::private_file::private;
 use crate::sync::lock;
 use crate::{Context, Result};
 
@@ -372,14 +373,6 @@ async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     tokio::task::spawn_blocking(work).await.context("the state file's thread failed")?
-}
-
-/// Options under which a new file is its owner's alone.
-pub(crate) fn private() -> OpenOptions {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
 }
 
 fn create(path: &Path) -> io::Result<File> {

@@ -22,6 +22,16 @@ struct Shelf {
 pub struct MemoryStore {
     shelves: Arc<Mutex<BTreeMap<Option<String>, Shelf>>>,
     workspace: Option<String>,
+    id: Id,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Id(uuid::Uuid);
+
+impl Default for Id {
+    fn default() -> Self {
+        Self(uuid::Uuid::new_v4())
+    }
 }
 
 impl MemoryStore {
@@ -57,6 +67,10 @@ impl fmt::Display for MemoryStore {
 
 #[async_trait]
 impl Store for MemoryStore {
+    fn identity(&self) -> String {
+        format!("{self} {}", self.id.0)
+    }
+
     async fn read(&self) -> Result<Stored> {
         Ok(self.with(|shelf| shelf.stored.clone()))
     }

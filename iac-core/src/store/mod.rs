@@ -56,7 +56,6 @@ pub use config::StoreConfig;
 #[cfg(feature = "store-http")]
 pub use http::config::HttpConfig;
 pub use local::LocalStore;
-pub(crate) use local::private;
 pub(crate) use lock_info::LockFault;
 pub use lock_info::LockInfo;
 pub use memory::MemoryStore;
@@ -131,6 +130,11 @@ pub trait Store: fmt::Display + Send + Sync + 'static {
         Err(workspace::unsupported(&self))
     }
 
+    /// What tells this store from any other, even while both are empty.
+    fn identity(&self) -> String {
+        self.to_string()
+    }
+
     /// Whether an earlier state is known to be kept. A plan then warns if there is no state.
     fn has_backup(&self) -> bool {
         false
@@ -163,6 +167,10 @@ impl<S: Store + ?Sized> Store for Arc<S> {
 
     async fn workspaces(&self) -> Result<Vec<String>> {
         S::workspaces(self).await
+    }
+
+    fn identity(&self) -> String {
+        S::identity(self)
     }
 
     fn has_backup(&self) -> bool {

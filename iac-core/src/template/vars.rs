@@ -9,8 +9,8 @@ use crate::inputs::node::{Flaw, Kind, Node, Place, Role, compose};
 use crate::inputs::number::Number;
 use crate::{Context, Error, IntoJson, Result, Value};
 
-/// A template's variables by name, each a `Serialize` type, a [`Value`] or a
-/// [`Secret`](crate::Secret). It borrows them, as `format!` does.
+/// Values by name, for a template, an output or a free-form field. Each is a `Serialize` type, a
+/// [`Value`], a [`Secret`](crate::Secret) or more `vars!`. It borrows them, as `format!` does.
 ///
 /// `name` alone is short for `name = name`. A leading `..other` starts from the fields of a struct
 /// or a map.
@@ -70,6 +70,19 @@ impl TemplateVars {
 impl Default for TemplateVars {
     fn default() -> Self {
         Self(Ok(IndexMap::new()))
+    }
+}
+
+impl IntoJson for TemplateVars {
+    fn into_json(self) -> Value<Json> {
+        let object = |values| Value::all_by_key(values).into_json();
+        self.0.map_or_else(Value::error, object)
+    }
+}
+
+impl IntoJson for &TemplateVars {
+    fn into_json(self) -> Value<Json> {
+        self.clone().into_json()
     }
 }
 

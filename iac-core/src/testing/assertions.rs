@@ -12,16 +12,19 @@ impl Plan {
         self
     }
 
-    /// No object is replaced.
+    /// No object is replaced, and none that stays [may lose](Change::may_destroy) a part, as a
+    /// deployment does whose machines are rebuilt.
     #[track_caller]
     pub fn assert_replaces_nothing(&self) -> &Self {
-        self.assert_none("the plan replaces", |change| change.action().replaces())
+        self.assert_none("the plan replaces", |change| {
+            change.may_destroy() && change.action() != Action::Delete
+        })
     }
 
-    /// No object is destroyed or replaced, and none loses data.
+    /// No object is destroyed or replaced, and none [may lose](Change::may_destroy) data.
     #[track_caller]
     pub fn assert_destroys_nothing(&self) -> &Self {
-        self.assert_none("the plan destroys", Change::is_destructive)
+        self.assert_none("the plan destroys", Change::may_destroy)
     }
 
     /// No guest is restarted.

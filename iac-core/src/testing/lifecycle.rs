@@ -218,7 +218,9 @@ impl Life {
         let plan = self.trial.plan(stack)?;
         let subject = plan.resource(&self.subject)?;
         let is_seen = plan.drift().iter().any(|drift| drift.address() == subject.address());
-        require(is_seen && subject.action() != Action::Keep, "the plan misses the drift", &plan)?;
+        let missed =
+            "the plan shows no drift: `read` misses the change, or `update` did not make it";
+        require(is_seen && subject.action() != Action::Keep, missed, &plan)?;
         self.settle(stack)
     }
 

@@ -1,14 +1,14 @@
 //! A plan as text that depends only on what it does.
 
-use crate::data::{BlockSpec, Data, Shape, Step, canonical, flags};
+use crate::data::{BlockSpec, Data, FieldSpec, Shape, Step, canonical, flags};
 use crate::{Action, Change, FieldPath, Plan};
 
 impl Plan {
     /// The changes, outputs and warnings, for a snapshot test. Each is sorted by name.
     ///
     /// It holds no colour, path or line number, and its layout stays the same from release to
-    /// release, unlike that of `Display`. A new object shows no field that only the platform
-    /// reports, and none that is unset or unknown unless the stack declares it.
+    /// release, unlike that of `Display`. It shows no field that only the platform reports.
+    /// A new object shows none that is unset or unknown, unless the stack declares it.
     ///
     /// ```
     /// use iac_core::prelude::*;
@@ -47,17 +47,35 @@ impl Change {
                 let root = FieldPath::default();
                 leaves(self.spec, &desired.after, &desired.config, &root, &mut lines);
             }
-            _ => lines.extend(self.fields.iter().map(|field| {
-                let shown = |data: &Data| match field.field.nested() {
-                    Some(spec) if !data.is_absent() => block(spec, data),
-                    _ => value(data),
-                };
-                format!("  {} = {} -> {}\n", field.path, shown(&field.before), shown(&field.after))
-            })),
+            _ => lines.extend(self.fields.iter().filter(|it| !it.field.has(flags::OUTPUT)).map(
+                |field| {
+                    let shown = |data: &Data| match field.field.nested() {
+                        Some(spec) if !data.is_absent() => block(spec, data),
+                        _ => in_unit(field.field, data),
+                    };
+                    format!(
+                        "  {} = {} -> {}\n",
+                        field.path,
+                        shown(&field.before),
+                        shown(&field.after)
+                    )
+                },
+            )),
         }
         lines.sort();
         let moved = self.previous_address().map(|from| format!(" (was {from})"));
-        format!("{} {}{}\n{}", self.verb(), self.id, moved.unwrap_or_default(), lines.concat())
+        let loss = match self.action {
+            Action::Update if self.is_destructive() => " (loses data)",
+            Action::Update if self.may_destroy() => " (may lose data)",
+            _ => "",
+        };
+        format!(
+            "{} {}{}{loss}\n{}",
+            self.verb(),
+            self.id,
+            moved.unwrap_or_default(),
+            lines.concat()
+        )
     }
 
     fn verb(&self) -> &'static str {
@@ -78,9 +96,11 @@ impl Change {
 fn leaves(spec: &BlockSpec, data: &Data, declared: &Data, at: &FieldPath, lines: &mut Vec<String>) {
     for (index, field) in spec.fields.iter().enumerate() {
         let (data, declared) = (data.field(index), declared.field(index));
+        let is_in_path =
+            spec.key_index() == Some(index) && matches!(at.0.last(), Some(Step::Key(_)));
         let at = at.join(Step::Field(field.name));
         match (&field.shape, data) {
-            _ if field.has(flags::OUTPUT) => {}
+            _ if field.has(flags::OUTPUT) || is_in_path => {}
             (Shape::Block(spec), Data::Block(_)) => leaves(spec, data, declared, &at, lines),
             (Shape::Members(spec), Data::Members(members)) => {
                 for (position, member) in members.iter().enumerate() {
@@ -90,7 +110,7 @@ fn leaves(spec: &BlockSpec, data: &Data, declared: &Data, at: &FieldPath, lines:
                 }
             }
             _ if data.is_absent() || (data.has_unknowns() && declared.is_absent()) => {}
-            _ => lines.push(format!("  {at} = {}\n", value(data))),
+            _ => lines.push(format!("  {at} = {}\n", in_unit(field, data))),
         }
     }
 }
@@ -101,6 +121,13 @@ fn block(spec: &BlockSpec, data: &Data) -> String {
     leaves(spec, data, data, &FieldPath::default(), &mut lines);
     lines.sort();
     format!("{{ {} }}", lines.iter().map(|line| line.trim()).collect::<Vec<_>>().join(", "))
+}
+
+fn in_unit(field: &FieldSpec, data: &Data) -> String {
+    match (field.unit, data) {
+        (Some(unit), Data::Known(json)) if json.is_number() => format!("{json} {unit}"),
+        _ => value(data),
+    }
 }
 
 fn value(data: &Data) -> String {

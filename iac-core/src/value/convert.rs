@@ -4,6 +4,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
+use ipnet::{IpNet, Ipv4Net, Ipv6Net};
 use serde::Serialize;
 use serde_json::Value as Json;
 
@@ -14,6 +15,7 @@ use crate::{Context, GiB, MiB, Result, Secret};
 #[diagnostic::on_unimplemented(
     message = "this field takes a `{T}`, and `{Self}` is not one",
     label = "expected `{T}` or `Value<{T}>`",
+    note = "write a size as `MiB(512)` or `GiB(4)`, and convert another integer with `as` or `try_into()`",
     note = "convert a `Value` with `.map(..)`, and unwrap a `Value<Option<_>>` with `.required()`"
 )]
 pub trait IntoValue<T> {
@@ -25,6 +27,7 @@ pub trait IntoValue<T> {
 #[diagnostic::on_unimplemented(
     message = "this field takes a `{T}`, and `{Self}` is not one",
     label = "expected `{T}`, `Option<{T}>` or a `Value` of either",
+    note = "write a size as `MiB(512)` or `GiB(4)`, and convert another integer with `as` or `try_into()`",
     note = "convert a `Value` or an `Option` with `.map(..)`"
 )]
 pub trait IntoOptional<T> {
@@ -110,9 +113,26 @@ macro_rules! widen {
 widen!(
     Ipv4Addr => IpAddr,
     Ipv6Addr => IpAddr,
-    ipnet::Ipv4Net => ipnet::IpNet,
-    ipnet::Ipv6Net => ipnet::IpNet
+    Ipv4Net => IpNet,
+    Ipv6Net => IpNet
 );
+
+/// Lets an address of either family, as `cidrhost` gives for text, fill a field that takes one.
+macro_rules! narrow {
+    ($($from:ident::$family:ident => $to:ty),*) => {$(
+        accept! {
+            [] $from => $to, |given| Value::new(given).into_value();
+            [] &$from => $to, |given| Value::new(*given).into_value();
+            [] Value<$from> => $to, |given| given.convert(|either| match either {
+                $from::$family(narrow) => Ok(*narrow),
+                other => <$to>::from_text(&other.to_string()),
+            });
+            [] &Value<$from> => $to, |given| given.clone().into_value();
+        }
+    )*};
+}
+
+narrow!(IpAddr::V4 => Ipv4Addr, IpAddr::V6 => Ipv6Addr, IpNet::V4 => Ipv4Net, IpNet::V6 => Ipv6Net);
 
 fn each<T: Plain>(items: impl IntoIterator<Item = impl IntoValue<T>>) -> Value<Vec<T>> {
     Value::all(items.into_iter().map(IntoValue::into_value))
@@ -175,9 +195,9 @@ parsed!(
     IpAddr: "an IP address such as 192.0.2.1",
     Ipv4Addr: "an IPv4 address such as 192.0.2.1",
     Ipv6Addr: "an IPv6 address such as 2001:db8::1",
-    ipnet::IpNet: "an address with a prefix length, such as 192.0.2.1/24",
-    ipnet::Ipv4Net: "an IPv4 address with a prefix length, such as 192.0.2.1/24",
-    ipnet::Ipv6Net: "an IPv6 address with a prefix length, such as 2001:db8::1/64"
+    IpNet: "an address with a prefix length, such as 192.0.2.1/24",
+    Ipv4Net: "an IPv4 address with a prefix length, such as 192.0.2.1/24",
+    Ipv6Net: "an IPv6 address with a prefix length, such as 2001:db8::1/64"
 );
 
 impl FromText for MiB {
@@ -195,7 +215,8 @@ impl FromText for GiB {
 /// Anything that can be an output or a free-form field: a `Serialize` type or a [`Value`] of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written as JSON",
-    note = "derive `Serialize` for it; gather several `Value`s with `Value::all` or `.zip(..)`"
+    note = "of a resource, pick a field; gather several `Value`s with `vars!(name = value)`",
+    note = "derive `Serialize` for a type of your own"
 )]
 pub trait IntoJson {
     /// The value as JSON.

@@ -6,7 +6,8 @@ use std::fmt::{self, Display, Write};
 use super::{Plain, Value};
 use crate::Secret;
 
-/// Like `format!`, where positional arguments may also be [`Value`]s or [`Secret`]s.
+/// Like `format!`, where arguments may also be [`Value`]s or [`Secret`]s. A variable that only the
+/// text names has to be plain data: pass a value as `name = name`.
 ///
 /// ```
 /// use iac_core::prelude::*;
@@ -20,11 +21,20 @@ use crate::Secret;
 /// ```
 #[macro_export]
 macro_rules! interpolate {
-    ($format:literal $(, $argument:expr)* $(,)?) => {{
+    ($format:literal $(, $($arguments:tt)*)?) => {{
         let text = $crate::__private::Interpolation::default();
-        text.write(::core::format_args!($format $(, text.argument(&$argument))*));
+        $crate::interpolate!(@write text [$format] $($($arguments)*)?);
         text.finish()
     }};
+    (@write $text:ident [$($done:tt)*]) => {
+        $text.write(::core::format_args!($($done)*))
+    };
+    (@write $text:ident [$($done:tt)*] $name:ident = $value:expr $(, $($rest:tt)*)?) => {
+        $crate::interpolate!(@write $text [$($done)*, $name = $text.argument(&$value)] $($($rest)*)?)
+    };
+    (@write $text:ident [$($done:tt)*] $value:expr $(, $($rest:tt)*)?) => {
+        $crate::interpolate!(@write $text [$($done)*, $text.argument(&$value)] $($($rest)*)?)
+    };
 }
 
 /// Collects the pieces of one `interpolate!` in order.

@@ -29,6 +29,7 @@ never! {
         message = "a `Value` may not be known yet, so it cannot be formatted",
         label = "not plain data",
         note = "build text with `interpolate!(..)` in place of `format!(..)`, or with `.map(..)`",
+        note = "in `interpolate!`, pass a `Value` as an argument, such as `name = name`",
         note = "a key or a resource's name has to be plain data: get that with `s.known(value)?`"
     )]
     PlainText

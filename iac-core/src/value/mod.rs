@@ -11,6 +11,8 @@ use std::marker::PhantomData;
 use std::panic::Location;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 pub use convert::{FromText, IntoJson, IntoOptional, IntoValue};
 pub use handle::Dependencies;
 pub(crate) use handle::{Epoch, Handle};
@@ -95,6 +97,16 @@ impl<T: Plain> Value<T> {
         Value::derived(values.into_iter().map(|value| value.raw).collect(), |inputs| {
             (0..inputs.len()).map(|index| input::<T>(inputs, index).cloned()).collect()
         })
+    }
+
+    /// All `values` as one map, known once all are. For values of several types, use
+    /// [`vars!`](crate::vars).
+    pub fn all_by_key(
+        values: impl IntoIterator<Item = (impl Into<String>, Value<T>)>,
+    ) -> Value<IndexMap<String, T>> {
+        let (keys, values): (Vec<String>, Vec<_>) =
+            values.into_iter().map(|(key, value)| (key.into(), value)).unzip();
+        Value::all(values).map(move |values| keys.iter().cloned().zip(values.clone()).collect())
     }
 
     /// Marks the value, and all that is made from it, as secret.

@@ -37,7 +37,7 @@ async fn a_later_run_can_use_it_and_nothing_shows_it() {
     site.apply(token("b", true, false)).await;
     site.run_with(PlanOptions::new().refresh_only(true), token("b", true, false)).await;
     let state = site.state().await;
-    let attributes = state.attributes(&"cloud_token.ci".parse().unwrap()).unwrap();
+    let attributes = state.attributes("cloud_token.ci").unwrap();
     assert!(!attributes.to_string().contains(VALUE));
     assert_eq!(state.get::<Token>("cloud_token.ci").unwrap().value.unwrap().expose(), VALUE);
 

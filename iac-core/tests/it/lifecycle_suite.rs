@@ -29,7 +29,7 @@ fn each_flaw_fails_the_step_that_shows_it() {
     let cases: [(Flaw, &[&str]); 7] = [
         (Flaw::UpdateDoesNothing, &["step 1", "the next plan is not empty", "~ quota"]),
         (Flaw::DeleteDoesNothing, &["step 3", "\"b-1\" is on the platform, and not in state"]),
-        (Flaw::ReadTrustsState, &["step 1", "the plan misses the drift"]),
+        (Flaw::ReadTrustsState, &["step 1", "`read` misses the change"]),
         (Flaw::ImportDropsQuota, &["importing \"b-1\" is not all that is planned"]),
         (Flaw::ListsNothing, &["`discover` does not list \"b-1\""]),
         (Flaw::CannotList, &["permission denied"]),

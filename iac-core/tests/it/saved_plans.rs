@@ -39,7 +39,7 @@ async fn every_kind_of_change_is_saved_and_applied_once() {
     }
     let file = saved(&site.engine(nothing).plan_destroy().await.unwrap());
     site.engine(only(server("web"))).apply_saved(&file).await.unwrap();
-    assert!(file.is_destroy() && site.cloud.world().is_empty());
+    assert!(file.options().is_destroy() && site.cloud.world().is_empty());
 }
 
 #[tokio::test(start_paused = true)]
@@ -92,7 +92,10 @@ async fn another_state_is_refused_even_at_the_same_serial() {
         refusal(&Site::with(only(server("web"))).await, nothing, &file).await,
         &["another state"],
     );
-    assert_has(refusal(&Site::new(), nothing, &file).await, &["no longer holds"]);
+    let mut lease = site.store.lock(&iac_core::store::LockInfo::new("emptying")).await.unwrap();
+    lease.write(Vec::new()).await.unwrap();
+    lease.release().await.unwrap();
+    assert_has(refusal(&site, nothing, &file).await, &["no longer holds"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -142,4 +145,13 @@ async fn a_plan_is_applied_only_on_the_platform_that_it_was_made_on() {
     let elsewhere = Site { cloud: Cloud::named("other"), store: site.store.clone() };
     let error = refusal(&elsewhere, only(server("web")), &file).await;
     assert_has(error, &["cloud_server.web: it was planned on main"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_plan_is_not_applied_to_another_empty_store() {
+    let (ours, theirs) = (Site::new(), Site::new());
+    let (plan, engine) = (ours.plan(only(server("web"))).await, theirs.engine(only(server("web"))));
+    assert_has(engine.apply_saved(&saved(&plan)).await.unwrap_err(), &["was made for memory"]);
+    assert_has(engine.apply(plan).await.unwrap_err(), &["was made for memory"]);
+    assert!(ours.cloud.changes().is_empty() && theirs.cloud.changes().is_empty());
 }

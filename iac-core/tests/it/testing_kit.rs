@@ -129,14 +129,15 @@ fn dependencies_and_options_can_be_read() {
 #[test]
 fn a_snapshot_has_this_layout() {
     let first = |s: &Scope, _: &()| only(server("web").password("hunter2").disk(disk("a", 8)))(s);
-    let created = "create cloud_server.web\n  cores = 1\n  disks[\"a\"].size = 8\n  \
-        disks[\"a\"].slot = \"a\"\n  image = \"debian\"\n  name = \"web\"\n  password = (secret)\n";
+    let created = "create cloud_server.web\n  cores = 1\n  disks[\"a\"].size = 8 GiB\n  \
+        image = \"debian\"\n  name = \"web\"\n  password = (secret)\n";
     assert_eq!(testing::plan(first, ()).unwrap().snapshot(), created);
 
     let second = server("web").password("hunter2").memory(512).description("odd");
     let plan = testing::after(first, ()).unwrap().plan(|s, ()| only(second.clone())(s), ());
-    let updated = "update and restart cloud_server.web\n  description = null -> \"odd\"\n  \
-        disks[\"a\"] = { size = 8, slot = \"a\" } -> null\n  memory = null -> 512\n\
+    let updated = "update and restart cloud_server.web (loses data)\n  \
+        description = null -> \"odd\"\n  \
+        disks[\"a\"] = { size = 8 GiB, slot = \"a\" } -> null\n  memory = null -> 512 MiB\n\
         warning cloud_server.web description: \"odd\" is odd\n";
     assert_eq!(plan.unwrap().snapshot(), updated);
 }
@@ -193,4 +194,10 @@ fn a_stack_that_does_not_converge_fails_with_its_plan() {
     test.assert_converges();
     let text = failure(|| _ = test.edited(buckets, (flawed, 2)).assert_converges());
     assert_has(text, &["does not converge", "~ quota"]);
+}
+
+#[test]
+fn a_name_in_place_of_an_address_is_answered_with_the_address() {
+    let plan = testing::plan(site, two()).unwrap();
+    assert_has(plan.resource("lan").unwrap_err(), &["Did you mean cloud_network.lan?"]);
 }

@@ -105,3 +105,51 @@ fn a_reference_kept_from_another_run_is_refused() {
     testing::plan(stack, ()).unwrap();
     assert_has(testing::plan(stack, ()).unwrap_err(), &["comes from another run"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn values_are_gathered_by_name() {
+    let site = Site::with(|s: &Scope| {
+        let lan = s.resource("lan", Network::builder().name("lan"));
+        let name = lan.name();
+        s.output("object", vars!(name, size = 2, inner = vars!(name)));
+        s.output("map", Value::all_by_key([("a", lan.name())]));
+        s.output("text", interpolate!("{} {net}/{net}", 1 + 1, net = name));
+        Ok(())
+    });
+    let state = site.await.state().await;
+    let output = |name| state.output(name).unwrap().value::<serde_json::Value>().unwrap();
+    let object = serde_json::json!({ "name": "lan", "size": 2, "inner": { "name": "lan" } });
+    assert_eq!(output("object"), object);
+    assert_eq!((&output("map")["a"], output("text")), (&"lan".into(), "2 lan/lan".into()));
+}
+
+#[test]
+fn a_gathered_secret_stays_secret() {
+    let stack = |s: &Scope, _: &()| {
+        s.output("login", vars!(user = "root", password = Secret::new("hunter2")));
+        Ok(())
+    };
+    assert_has(testing::plan(stack, ()).unwrap_err(), &["login", "sensitive_output"]);
+}
+
+#[test]
+fn a_count_is_any_integer_that_is_not_negative() {
+    let stack = |s: &Scope, count: &i8| {
+        s.count("web", *count, |n| server(&format!("web{n}")));
+        Ok(())
+    };
+    assert_eq!(testing::plan(stack, 2).unwrap().summary().add, 2);
+    assert_has(testing::plan(stack, -1).unwrap_err(), &["-1 cannot be a count", "values.rs"]);
+}
+
+#[test]
+fn an_address_of_either_family_is_narrowed_when_planning() {
+    let stack = |s: &Scope, network: &&str| {
+        let gateway: Value<std::net::Ipv4Addr> =
+            iac_core::IntoValue::into_value(cidrhost(*network, 1)?);
+        s.output("gateway", gateway);
+        Ok(())
+    };
+    assert_has(testing::plan(stack, "192.0.2.0/24").unwrap(), &["192.0.2.1"]);
+    assert_has(testing::plan(stack, "2001:db8::/64").unwrap_err(), &["not an IPv4 address"]);
+}

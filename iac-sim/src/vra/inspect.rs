@@ -115,8 +115,10 @@ pub struct Deployment {
     pub blueprint_id: String,
     /// `None` for a draft or inline content.
     pub blueprint_version: Option<String>,
-    /// The id and version of the catalog item, if it came from one.
-    pub catalog_item: Option<(String, String)>,
+    /// The catalog item, if it came from one.
+    pub catalog_item_id: Option<String>,
+    /// That item's version.
+    pub catalog_item_version: Option<String>,
     /// The inputs of the last create or update that succeeded, with defaults and decrypted.
     pub inputs: Value,
     /// `None` if it never expires.
@@ -327,7 +329,8 @@ fn view_deployment(state: &State, deployment: &model::deployment::Deployment) ->
         owner: deployment.owner.clone(),
         blueprint_id: deployment.order.blueprint_id.clone(),
         blueprint_version: deployment.order.blueprint_version.clone(),
-        catalog_item: deployment.order.catalog_item.clone(),
+        catalog_item_id: deployment.order.catalog_item.clone().map(|(id, _)| id),
+        catalog_item_version: deployment.order.catalog_item.clone().map(|(_, version)| version),
         inputs: state.decrypted(&deployment.applied_inputs).into(),
         lease_expiry: deployment.lease.map(Into::into),
         resources: resources.collect(),

@@ -56,17 +56,17 @@ impl ContainerHandle {
         self.0.resize(volume, size).await
     }
 
-    /// Starts to move `volume` of the stopped container to `storage`, and to delete the original.
-    pub async fn move_volume(&self, volume: &str, storage: &str) -> Result<Upid> {
-        let params = Params::new().with("volume", volume).with("storage", storage);
-        self.0.task(Method::Post, &["move_volume"], params.with("delete", true)).await
+    /// Starts to move `volume` of the stopped container to `storage`, with options such as `delete`.
+    pub async fn move_volume(&self, volume: &str, storage: &str, options: &Params) -> Result<Upid> {
+        let params = options.clone().with("volume", volume).with("storage", storage);
+        self.0.task(Method::Post, &["move_volume"], params).await
     }
 
     /// Starts to move the stopped container to the node `target`. Afterwards it needs a new handle.
     ///
-    /// `storages` says where local volumes go: one storage, or pairs such as `a:b,c:d`.
-    pub async fn migrate(&self, target: &str, storages: Option<&str>) -> Result<Upid> {
-        let params = Params::new().with("target", target).with_some("target-storage", storages);
+    /// The option `target-storage` says where local volumes go: one storage, or pairs such as `a:b,c:d`.
+    pub async fn migrate(&self, target: &str, options: &Params) -> Result<Upid> {
+        let params = options.clone().with("target", target);
         self.0.task(Method::Post, &["migrate"], params).await
     }
 

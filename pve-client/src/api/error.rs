@@ -245,7 +245,7 @@ fn advice(status: u16) -> Option<&'static str> {
     Some(match status {
         300..=399 => "Redirects are not followed. Set the endpoint to the final address.",
         401 => "Check the credentials, and that they have not expired.",
-        403 => "An API token with privilege separation needs permissions of its own.",
+        403 => "Grant it to the user, and to an API token too if that has privilege separation.",
         595..=597 => "The endpoint could not relay the call. Check that the node is online.",
         _ => return None,
     })

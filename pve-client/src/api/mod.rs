@@ -64,3 +64,4 @@ pub use vm::{
     CloneOptions, DestroyOptions, MigrateOptions, MoveDiskOptions, PendingConfig, PowerState,
     ShutdownOptions, VmConfig, VmHandle, VmStatus, VmUpdate,
 };
+pub use wait::Finished;

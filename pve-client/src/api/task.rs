@@ -17,6 +17,7 @@ pub enum TaskStatus {
     /// It has not ended.
     Running,
     /// It succeeded.
+    #[non_exhaustive]
     Succeeded {
         /// How many warnings its log holds.
         warnings: u32,

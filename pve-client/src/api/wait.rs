@@ -20,6 +20,14 @@ const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
 
 type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
+/// A task that has succeeded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finished {
+    /// How many warnings its log holds.
+    pub warnings: u32,
+}
+
 #[derive(Default)]
 struct Watch {
     /// When polls began to fail, and the latest failure.
@@ -30,7 +38,7 @@ struct Watch {
 }
 
 impl Client {
-    /// Waits for `task` to succeed, and returns the number of warnings in its log.
+    /// Waits for `task` to succeed.
     ///
     /// Faults that may pass are ridden out for up to five minutes at a stretch.
     ///
@@ -38,7 +46,7 @@ impl Client {
     ///
     /// If the task fails, with the server's text and the end of the log. Any other error, such as
     /// [a timeout](Error::is_wait_timeout), leaves the task running and is uncertain.
-    pub async fn wait(&self, task: &Upid, timeout: Duration) -> Result<u32> {
+    pub async fn wait(&self, task: &Upid, timeout: Duration) -> Result<Finished> {
         self.watch(task, timeout, None).await
     }
 
@@ -50,7 +58,7 @@ impl Client {
         task: &Upid,
         timeout: Duration,
         progress: impl Fn(&str) + Send + Sync,
-    ) -> Result<u32> {
+    ) -> Result<Finished> {
         self.watch(task, timeout, Some(&progress)).await
     }
 
@@ -59,7 +67,7 @@ impl Client {
         task: &Upid,
         timeout: Duration,
         progress: Option<Progress<'_>>,
-    ) -> Result<u32> {
+    ) -> Result<Finished> {
         let watch = &Mutex::new(Watch::default());
         let outcome = poll(timeout, |waited| async move {
             let mut watch = watch.lock().await;
@@ -89,7 +97,7 @@ impl Client {
             Ok(None)
         });
         if let Some(warnings) = outcome.await? {
-            return Ok(warnings);
+            return Ok(Finished { warnings });
         }
         let error = Error::of_wait_timeout(task, timeout);
         Err(match watch.lock().await.outage.take() {

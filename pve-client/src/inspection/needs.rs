@@ -101,12 +101,35 @@ impl Needs<'_> {
         self.on_named("/storage", datastore, &["Datastore.AllocateSpace"]);
     }
 
+    /// Without one of these, a datastore is in no listing.
+    fn sight_of(&mut self, datastore: &Planned<String>) {
+        if datastore.known().is_some() {
+            let path = below("/storage", datastore);
+            self.any_of(
+                ["Datastore.Audit", "Datastore.AllocateSpace"].map(|it| (it, path.clone())),
+            );
+        }
+    }
+
+    fn file(&mut self, datastore: &Planned<String>) {
+        // It takes the second to delete a file.
+        self.on_named("/storage", datastore, &["Datastore.AllocateTemplate", "Datastore.Allocate"]);
+        self.sight_of(datastore);
+    }
+
     fn bridge(&mut self, bridge: &Planned<String>, vlan: Planned<u16>) {
         let Known(bridge) = bridge else { return };
         let zone = self.zones.get(bridge).map_or(LOCAL_ZONE, String::as_str);
         let whole = format!("/sdn/zones/{zone}/{bridge}");
         let tagged = vlan.known().map(|vlan| format!("{whole}/{vlan}"));
         self.on_any(&Vec::from_iter([whole].into_iter().chain(tagged)), &["SDN.Use"]);
+    }
+
+    /// Without one of these, a bridge is in no listing.
+    fn sight_of_bridge(&mut self, bridge: &Planned<String>) {
+        let Known(bridge) = bridge else { return };
+        let path = format!("/sdn/zones/{LOCAL_ZONE}/{bridge}");
+        self.any_of(["SDN.Audit", "SDN.Use"].map(|it| (it, path.clone())));
     }
 
     fn start_order(&mut self, settings: [Planned<u32>; 3]) {
@@ -122,8 +145,8 @@ impl Needs<'_> {
             (true, "VM.Config.HWType"),
             (!vm.disks.is_empty() || vm.efi_disk.is_some() || vm.tpm.is_some(), "VM.Config.Disk"),
             (!vm.nics.is_empty(), "VM.Config.Network"),
-            (!vm.cdroms.is_empty() || vm.cloud_init.is_some(), "VM.Config.CDROM"),
-            (vm.cloud_init.is_some(), "VM.Config.Cloudinit"),
+            (!vm.cdroms.is_empty() || vm.uses_cloud_init(), "VM.Config.CDROM"),
+            (vm.uses_cloud_init(), "VM.Config.Cloudinit"),
             (vm.agent == Known(true), "VM.GuestAgent.Audit"),
         ];
         for (_, privilege) in by_part.into_iter().filter(|(has_part, _)| *has_part) {
@@ -136,6 +159,7 @@ impl Needs<'_> {
             .chain(vm.tpm.iter().map(|it| &it.datastore))
             .chain([&vm.cloud_init_datastore])
             .for_each(|datastore| self.space(datastore));
+        vm.cloud_init.iter().for_each(|it| self.file(&it.iso_datastore));
         vm.nics.iter().for_each(|nic| self.bridge(&nic.bridge, nic.vlan));
         for device in &vm.pci_devices {
             self.on_named("/mapping/pci", &device.mapping, &["Mapping.Use"]);
@@ -161,23 +185,26 @@ impl Needs<'_> {
     }
 
     fn files(&mut self) {
-        // It takes the second to delete a file.
-        let stored = &["Datastore.AllocateTemplate", "Datastore.Allocate"];
-        self.each::<UploadFile>(|needs, it| needs.on_named("/storage", &it.datastore, stored));
+        self.each::<UploadFile>(|needs, it| needs.file(&it.datastore));
         self.each::<DownloadFile>(|needs, it| {
-            needs.on_named("/storage", &it.datastore, stored);
+            needs.file(&it.datastore);
             let node = below("/nodes", &it.node);
             needs.any_of([("Sys.AccessNetwork", node), ("Sys.Modify", "/".to_owned())]);
         });
     }
 
     fn networks(&mut self) {
-        self.each::<LinuxBridge>(|needs, it| needs.on_named("/nodes", &it.node, &["Sys.Modify"]));
+        self.each::<LinuxBridge>(|needs, it| {
+            needs.on_named("/nodes", &it.node, &["Sys.Modify"]);
+            needs.sight_of_bridge(&it.name);
+        });
         self.each::<LinuxBond>(|needs, it| needs.on_named("/nodes", &it.node, &["Sys.Modify"]));
         self.each::<LinuxVlan>(|needs, it| needs.on_named("/nodes", &it.node, &["Sys.Modify"]));
         self.zone::<SdnZoneSimple>();
         self.zone::<SdnZoneVlan>();
         self.zone::<SdnZoneQinq>();
+        self.each::<SdnZoneVlan>(|needs, it| needs.sight_of_bridge(&it.bridge));
+        self.each::<SdnZoneQinq>(|needs, it| needs.sight_of_bridge(&it.bridge));
         self.zone::<SdnZoneVxlan>();
         self.zone::<SdnZoneEvpn>();
         self.each::<SdnVnet>(|needs, it| needs.sdn(&below("/sdn/zones", &it.zone)));
@@ -232,6 +259,8 @@ impl Needs<'_> {
         self.each::<BackupJob>(|needs, it| {
             needs.on("/", SYSTEM);
             needs.on_named("/storage", &it.datastore, &["Datastore.Allocate"]);
+            needs.sight_of(&it.datastore);
+            needs.on_named("/pool", &it.pool, &["VM.Backup"]);
         });
     }
 

@@ -8,7 +8,7 @@ use crate::api::{Error, Result, Upid};
 /// Waits for `task` to succeed, and shows its log as the operation's progress.
 pub(crate) async fn finish(api: &Connection, op: &Operation, task: &Upid) -> Result<()> {
     let progress = |line: &str| op.progress(line);
-    if api.client().wait_with_progress(task, op.timeout(), progress).await? > 0 {
+    if api.client().wait_with_progress(task, op.timeout(), progress).await?.warnings > 0 {
         // The task has succeeded, whether or not its log can be read.
         let log = api.client().task_log(task).await.unwrap_or_default();
         log.iter().filter(|line| line.starts_with("WARN")).for_each(|line| op.progress(line));

@@ -4,11 +4,11 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr};
 use std::str::FromStr;
 
-use iac_core::backend::FromText;
 use iac_core::{IntoOptional, IntoValue, Value};
 use ipnet::IpNet;
 use serde::{Deserialize, Serialize};
 
+use super::text::as_text;
 use super::{Error, Result};
 
 /// The addresses from one to another, written `192.0.2.10-192.0.2.99`.
@@ -105,30 +105,6 @@ impl fmt::Display for Addresses {
             Self::Range(range) => range.fmt(f),
         }
     }
-}
-
-macro_rules! as_text {
-    ($($name:ident),*) => {$(
-        impl FromText for $name {
-            fn from_text(text: &str) -> iac_core::Result<Self> {
-                Ok(text.parse()?)
-            }
-        }
-
-        impl TryFrom<String> for $name {
-            type Error = Error;
-
-            fn try_from(text: String) -> Result<Self> {
-                text.parse()
-            }
-        }
-
-        impl From<$name> for String {
-            fn from(value: $name) -> Self {
-                value.to_string()
-            }
-        }
-    )*};
 }
 
 as_text!(IpRange, Addresses);

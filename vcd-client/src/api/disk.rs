@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::ids::Id;
 use super::xml::Element;
 use super::{Client, DiskId, Named, Result, Status, StorageProfileId, Task, VdcId, VmId};
+use crate::api::text::as_words;
 
 /// The controller that an independent disk is made for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -22,6 +23,8 @@ pub enum DiskBus {
     Sata,
     Nvme,
 }
+
+as_words!(DiskBus, "a bus for an independent disk": Ide BusLogic LsiLogic LsiLogicSas Paravirtual Sata Nvme);
 
 /// Each bus with its `busType` and `busSubType`.
 const BUSES: [(DiskBus, &str, &str); 7] = [

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use iac_core::backend::FromText;
 use serde::{Deserialize, Serialize};
 
+use super::text::as_text;
 use super::xml::Element;
 use super::{Error, Result};
 
@@ -83,25 +83,7 @@ macro_rules! ids {
             }
         }
 
-        impl FromText for $name {
-            fn from_text(text: &str) -> iac_core::Result<Self> {
-                Ok(text.parse()?)
-            }
-        }
-
-        impl TryFrom<String> for $name {
-            type Error = Error;
-
-            fn try_from(text: String) -> Result<Self> {
-                text.parse()
-            }
-        }
-
-        impl From<$name> for String {
-            fn from(id: $name) -> Self {
-                id.to_string()
-            }
-        }
+        as_text!($name);
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -47,6 +47,7 @@ mod power;
 mod samples;
 mod session;
 mod task;
+mod text;
 mod token_file;
 mod transport;
 mod vapp;
@@ -72,8 +73,8 @@ pub use ids::{
 };
 pub use network::{Allocation, OrgNetwork, Subnet};
 pub use power::{Status, Stop};
-pub use task::{Task, TaskRecord};
-pub use vapp::{Recompose, Vapp, VappNetwork};
+pub use task::Task;
+pub use vapp::{Recompose, Vapp, VappNetwork, VappRecord};
 pub use vdc::{SizingPolicy, StorageProfile, Vdc};
 pub use vm::{
     AllocationMode, Bus, Customization, CustomizationStatus, Disk, Hardware, HotAdd, Nic, Slot, Vm,

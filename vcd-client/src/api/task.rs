@@ -25,8 +25,7 @@ pub struct Task {
 
 /// A task in a listing.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TaskRecord {
+pub(crate) struct TaskRecord {
     /// What it does.
     pub operation: String,
     /// The href of what it works on.
@@ -78,7 +77,7 @@ impl Client {
     }
 
     /// The organization's tasks that have not ended.
-    pub async fn unfinished_tasks(&self) -> Result<Vec<TaskRecord>> {
+    pub(crate) async fn unfinished_tasks(&self) -> Result<Vec<TaskRecord>> {
         let records =
             self.query("task", "status==queued,status==preRunning,status==running").await?;
         let read = |record: &Element| TaskRecord {
@@ -116,7 +115,7 @@ impl Client {
     ///
     /// `on_busy` is told of the first such failure. An attempt that edits what it has read should
     /// read it each time, since whoever holds the entity is changing it.
-    pub async fn when_free<T, F: Future<Output = Result<T>>>(
+    pub(crate) async fn when_free<T, F: Future<Output = Result<T>>>(
         &self,
         on_busy: impl Fn(&Error),
         attempt: impl Fn() -> F,

@@ -31,6 +31,18 @@ pub struct Vapp {
     pub tasks: Vec<Task>,
 }
 
+/// A vApp as a listing has it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VappRecord {
+    /// Its id.
+    pub id: VappId,
+    /// Its name.
+    pub name: String,
+    /// Its VDC, if the server tells.
+    pub vdc: Option<VdcId>,
+}
+
 /// A network of a vApp.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -133,10 +145,11 @@ fn params(root: &str, name: &str, description: &str) -> Element {
 }
 
 impl Client {
-    /// The organization's vApps, each with its VDC.
-    pub async fn vapps(&self) -> Result<Vec<(Named<VappId>, Option<VdcId>)>> {
+    /// The organization's vApps.
+    pub async fn vapps(&self) -> Result<Vec<VappRecord>> {
         let read = |record: &Element| {
-            Ok((VappId::named(record)?, record.attribute("vdc").and_then(VdcId::at_end_of)))
+            let Named { id, name } = VappId::named(record)?;
+            Ok(VappRecord { id, name, vdc: record.attribute("vdc").and_then(VdcId::at_end_of) })
         };
         self.query("vApp", "").await?.iter().map(read).collect()
     }

@@ -10,11 +10,11 @@ use super::{Connection, Kind, Place, locked, unknown};
 use crate::api::{
     Allocation, CatalogId, EdgeGateway, EdgeGatewayId, FirewallRule, Named, NetworkId, OrgNetwork,
     Result, SizingPolicy, StorageProfileId, Template, TemplateId, TemplateVm, Vapp, VappId, Vdc,
-    VdcId, Vm, VmId, VmRecord,
+    Vm, VmId, VmRecord,
 };
 
 type List<T> = Arc<Vec<T>>;
-type VappList = List<(Named<VappId>, Option<VdcId>)>;
+type VappList = List<crate::api::VappRecord>;
 
 #[derive(Default)]
 pub(super) struct Facts {
@@ -162,8 +162,7 @@ impl Connection {
     }
 
     pub(crate) async fn vapp(&self, id: &VappId) -> Result<Option<Arc<Vapp>>> {
-        let is_listed =
-            async { Ok(self.vapp_list().await?.iter().any(|(vapp, _)| vapp.id == *id)) };
+        let is_listed = async { Ok(self.vapp_list().await?.iter().any(|vapp| vapp.id == *id)) };
         let ask = async { unless_gone(self.client.vapp(id).await.map(Arc::new), is_listed).await };
         self.facts().vapps.get(id, Box::pin(ask)).await
     }
@@ -183,8 +182,8 @@ impl Connection {
             return Ok(id);
         }
         let all = self.vapp_list().await?;
-        let here = all.iter().filter(|(_, vdc)| vdc.as_ref() == Some(&self.vdc.id));
-        Err(unknown("vApp", name, here.map(|(vapp, _)| &*vapp.name))
+        let here = all.iter().filter(|vapp| vapp.vdc.as_ref() == Some(&self.vdc.id));
+        Err(unknown("vApp", name, here.map(|vapp| &*vapp.name))
             .with_detail("If the stack declares it, use its `name()`, which orders the two."))
     }
 

@@ -20,7 +20,7 @@ fn check(lab: &Lab) -> Report {
 
 #[test]
 fn a_healthy_stack_passes_before_and_after_its_apply() {
-    let lab = Lab::unlogged(Config::default().largest_page(10));
+    let lab = Lab::with(Config::default().largest_page(10));
     let before = check(&lab);
     lab.apply(&only(lab.vm()));
     for report in [before, check(&lab)] {
@@ -32,15 +32,14 @@ fn a_healthy_stack_passes_before_and_after_its_apply() {
 #[test]
 fn only_the_rights_that_the_stack_needs_are_missed() {
     let config = Config::default().without_right("vApp: Edit VM CPU");
-    let report = check(&Lab::unlogged(config.without_right("Organization vDC Named Disk: Create")));
+    let report = check(&Lab::with(config.without_right("Organization vDC Named Disk: Create")));
     let verdict = "failed, with 1 missing permission.";
     assert_says(report, &["missing    vApp: Edit VM CPU, for vcd_vapp_vm", verdict]);
 }
 
 #[test]
 fn rights_that_cannot_be_read_are_listed_as_unchecked() {
-    let report =
-        check(&Lab::unlogged(Config::default().without_right("General: Administrator View")));
+    let report = check(&Lab::with(Config::default().without_right("General: Administrator View")));
     assert!(report.passed(), "{report}");
     assert_says(&report.platforms[0].unchecked[0], &["may not read the role", "vApp: Delete"]);
 }

@@ -123,14 +123,9 @@ impl Client {
         self.find(Call::get(&path(id, &[])).each("expand", EXPANDED)).await
     }
 
-    /// A project's deployments, each with its last request and its resources.
-    pub async fn deployments(&self, project: &ProjectId) -> Result<Vec<Deployment>> {
-        self.list(listing().query("projects", project), Paging::Offset).await
-    }
-
-    /// Every deployment that the user can see.
-    pub async fn all_deployments(&self) -> Result<Vec<Deployment>> {
-        self.list(listing(), Paging::Offset).await
+    /// A project's deployments, or all that the user can see, each with its last request and its resources.
+    pub async fn deployments(&self, project: Option<&ProjectId>) -> Result<Vec<Deployment>> {
+        self.list(listing().each("projects", project), Paging::Offset).await
     }
 
     /// The deployments with exactly this name.

@@ -31,6 +31,14 @@ macro_rules! ids {
             }
         }
 
+        impl std::str::FromStr for $name {
+            type Err = iac_core::Error;
+
+            fn from_str(text: &str) -> iac_core::Result<Self> {
+                Self::from_text(text)
+            }
+        }
+
         impl FromText for $name {
             fn from_text(text: &str) -> iac_core::Result<Self> {
                 checked(text).map(Self::new)

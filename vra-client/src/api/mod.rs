@@ -9,10 +9,10 @@
 //! let project = &client.projects_named("platform").await?[0];
 //! let item = &client.catalog_items_named("linux-vm", Some(&project.id)).await?[0];
 //!
-//! let source = Source::CatalogItem { id: item.id.clone(), version: None };
+//! let source = Source::catalog_item(&item.id, None);
 //! let inputs = Inputs::of(&serde_json::json!({ "size": "small" }))?;
 //! let ticket = client.deploy(&NewDeployment::new("web", &project.id, source, inputs)).await?;
-//! client.wait(&ticket, Duration::from_secs(3600), &|progress| println!("{progress}")).await?;
+//! client.wait(&ticket, Duration::from_secs(3600)).await?;
 //!
 //! for resource in client.deployment_resources(ticket.deployment_id()).await? {
 //!     println!("{} {:?}", resource.name, resource.address());
@@ -64,14 +64,15 @@ pub use content::{
 pub use deployment::{Deployment, DeploymentStatus};
 pub use error::{Error, Result};
 pub use iac_core::http::{RequestLog, Retry};
+use ids::BlueprintRequestId;
 pub use ids::{
-    BlueprintId, BlueprintRequestId, CatalogItemId, CatalogSourceId, ContentSourceId, DeploymentId,
-    EntitlementId, IntegrationId, PolicyId, ProjectId, RequestId, SyncRequestId, ZoneId,
+    BlueprintId, CatalogItemId, CatalogSourceId, ContentSourceId, DeploymentId, EntitlementId,
+    IntegrationId, PolicyId, ProjectId, RequestId, SyncRequestId, ZoneId,
 };
 pub use inputs::Inputs;
 pub(crate) use login::major_release;
 pub use project::{Constraint, Principal, Project, ProjectSpec, ZoneAssignment};
-pub use provision::{BlueprintRequest, NewDeployment, PlannedResource, ResourceChange, Source};
+pub use provision::{NewDeployment, PlannedResource, Redeployment, ResourceChange, Source};
 pub use request::{Action, Request, RequestStatus};
 pub use resource::DeploymentResource;
 pub use sharing::{Entitlement, SharingPolicy, SharingPolicySpec};

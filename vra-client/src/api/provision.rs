@@ -22,6 +22,7 @@ const TIME_FOR_A_PLAN: Duration = Duration::from_secs(300);
 #[non_exhaustive]
 pub enum Source {
     /// A saved blueprint.
+    #[non_exhaustive]
     Blueprint {
         /// The blueprint.
         id: BlueprintId,
@@ -31,12 +32,25 @@ pub enum Source {
     /// YAML that is saved nowhere.
     Inline(String),
     /// An item of the catalog.
+    #[non_exhaustive]
     CatalogItem {
         /// The item.
         id: CatalogItemId,
         /// `None` is the newest.
         version: Option<String>,
     },
+}
+
+impl Source {
+    /// A version of a saved blueprint, or its draft.
+    pub fn blueprint(id: &BlueprintId, version: Option<&str>) -> Self {
+        Self::Blueprint { id: id.clone(), version: version.map(str::to_owned) }
+    }
+
+    /// A version of a catalog item, or its newest.
+    pub fn catalog_item(id: &CatalogItemId, version: Option<&str>) -> Self {
+        Self::CatalogItem { id: id.clone(), version: version.map(str::to_owned) }
+    }
 }
 
 /// A deployment to ask for.
@@ -65,11 +79,29 @@ impl NewDeployment {
     }
 }
 
+/// What to apply to a deployment that exists.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Redeployment {
+    /// A blueprint or inline content. The catalog cannot change a deployment.
+    pub source: Source,
+    /// The blueprint's inputs.
+    pub inputs: Inputs,
+    /// What approvers are told.
+    pub reason: Option<String>,
+}
+
+impl Redeployment {
+    /// A change with no reason.
+    pub fn new(source: Source, inputs: Inputs) -> Self {
+        Self { source, inputs, reason: None }
+    }
+}
+
 /// The blueprint service's record of a request.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct BlueprintRequest {
+pub(crate) struct BlueprintRequest {
     /// Its id.
     pub id: BlueprintRequestId,
     /// The reason that it was given.
@@ -170,13 +202,8 @@ impl Client {
     }
 
     /// Starts to apply a blueprint or inline content to a deployment that exists.
-    pub async fn redeploy(
-        &self,
-        deployment: &Deployment,
-        source: &Source,
-        inputs: &Inputs,
-        reason: Option<&str>,
-    ) -> Result<Ticket> {
+    pub async fn redeploy(&self, deployment: &Deployment, change: &Redeployment) -> Result<Ticket> {
+        let Redeployment { source, inputs, reason } = change;
         let ticket = self.next_request(&deployment.id).await?;
         let mut body = update_body(deployment, inputs);
         body["reason"] = json!(reason);
@@ -188,10 +215,9 @@ impl Client {
     pub async fn plan_redeploy(
         &self,
         deployment: &Deployment,
-        source: &Source,
-        inputs: &Inputs,
+        change: &Redeployment,
     ) -> Result<Vec<PlannedResource>> {
-        self.plan(source, update_body(deployment, inputs)).await
+        self.plan(&change.source, update_body(deployment, &change.inputs)).await
     }
 
     /// What [`deploy`](Self::deploy) would make, by vRA's own plan. The catalog has none.
@@ -219,7 +245,10 @@ impl Client {
     }
 
     /// The blueprint requests that made or changed a deployment.
-    pub async fn blueprint_requests(&self, id: &DeploymentId) -> Result<Vec<BlueprintRequest>> {
+    pub(crate) async fn blueprint_requests(
+        &self,
+        id: &DeploymentId,
+    ) -> Result<Vec<BlueprintRequest>> {
         self.list(Call::get(&REQUESTS).query("deploymentId", id), Paging::Offset).await
     }
 

@@ -155,7 +155,7 @@ impl Client {
     }
 
     /// A request on the deployment that has not ended. The deployment itself may not show it yet.
-    pub async fn running_request(&self, id: &DeploymentId) -> Result<Option<Request>> {
+    pub(crate) async fn running_request(&self, id: &DeploymentId) -> Result<Option<Request>> {
         let call = Call::get(&path(id, &["requests"])).query("inprogressRequests", true);
         match self.list::<Request>(call, Paging::Offset).await {
             Err(error) if error.is_not_found() => Ok(None),

@@ -109,7 +109,7 @@ pub struct Entitlement {
 
 impl Entitlement {
     /// The catalog source that it shares, and that source's name, unless it shares one item.
-    pub fn source(&self) -> Option<(CatalogSourceId, &str)> {
+    pub(crate) fn source(&self) -> Option<(CatalogSourceId, &str)> {
         let id = self.definition["id"]
             .as_str()
             .filter(|_| self.definition["type"] == ENTITLED_SOURCE)?;

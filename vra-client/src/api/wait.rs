@@ -153,16 +153,21 @@ impl Client {
         })
     }
 
-    /// Waits for the work to end, through passing faults, and tells `report` each new stage.
+    /// Waits for the work to end, through passing faults.
     ///
     /// # Errors
     ///
     /// If it [fails](Error::is_task_failure), or `timeout` [runs out](Error::is_wait_timeout).
-    pub async fn wait(
+    pub async fn wait(&self, ticket: &Ticket, timeout: Duration) -> Result<()> {
+        self.wait_with_progress(ticket, timeout, |_| {}).await
+    }
+
+    /// Like [`wait`](Self::wait), and tells `report` each new stage.
+    pub async fn wait_with_progress(
         &self,
         ticket: &Ticket,
         timeout: Duration,
-        report: &(dyn Fn(&str) + Sync),
+        report: impl Fn(&str) + Send + Sync,
     ) -> Result<()> {
         let started = Instant::now();
         let shared = Mutex::new((ticket.clone(), String::new()));

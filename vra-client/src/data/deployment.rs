@@ -65,7 +65,7 @@ impl Deployment {
         match (only("deployment", name, found, |one| one.id.to_string())?, &self.project_id) {
             (Some(deployment), _) => Ok(deployment),
             (None, Some(project)) => {
-                let all = client.deployments(project).await?;
+                let all = client.deployments(Some(project)).await?;
                 Err(no_such_name("deployment", name, all.iter().map(|one| &one.name)))
             }
             (None, None) => Err(Error::new(format!("this user sees no deployment named {name:?}"))),

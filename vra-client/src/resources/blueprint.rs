@@ -8,7 +8,7 @@ use iac_core::backend::{
 use iac_core::{Context, Error, Result, Set, Value};
 
 use super::checks::{
-    check_content, check_name, check_project, compare_as_yaml, is_new, name_taken, require_valid,
+    check_content, check_name, check_project, is_new, name_taken, require_valid, review_content,
     take_changed,
 };
 use super::import_id::uuid;
@@ -126,7 +126,7 @@ impl Resource for Blueprint {
     fn review(planned: &BlueprintPlan, review: &mut Review<'_, Self>) {
         check_name(review, Self::NAME, &planned.name);
         let existing = review.prior().map(|prior| &prior.content);
-        compare_as_yaml(review, Self::CONTENT, &planned.content, existing);
+        review_content(review, Self::CONTENT, &planned.content, existing);
     }
 
     async fn check(

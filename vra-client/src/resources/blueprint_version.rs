@@ -8,7 +8,7 @@ use iac_core::backend::{
 use iac_core::{Context, Error, Result, Set};
 
 use super::blueprint::declarable;
-use super::checks::{check_name, compare_as_yaml, is_new};
+use super::checks::{check_name, is_new, review_content};
 use super::import_id::uuid;
 use crate::api::{self, VersionSpec};
 use crate::{BlueprintId, BlueprintRef, Connection, Content, Vra};
@@ -122,7 +122,7 @@ impl Resource for BlueprintVersion {
             _ => {}
         }
         let Some(prior) = review.prior() else { return };
-        compare_as_yaml(review, Self::CONTENT, &planned.content, Some(&prior.content));
+        review_content(review, Self::CONTENT, &planned.content, Some(&prior.content));
         review.note(Self::VERSION, "a new version; the old one stays");
         if !is_new(review, Self::VERSION) && !is_new(review, Self::BLUEPRINT_ID) {
             if planned.content.known().is_some() && is_new(review, Self::CONTENT) {

@@ -65,13 +65,21 @@ pub(super) async fn check_project<'p, R: Sync>(
     Ok(id.known())
 }
 
-/// Keeps the existing text where only its layout differs, so that there is nothing to do.
-pub(super) fn compare_as_yaml<R>(
+/// Keeps the existing text where only its layout differs, so that there is nothing to do. Warns of
+/// text that was pasted from a heredoc.
+pub(super) fn review_content<R>(
     review: &mut Review<'_, R>,
     field: Field<R, Content>,
     declared: &Planned<Content>,
     existing: Option<&Content>,
 ) {
+    let is_escaped = |content: &Content| content.as_str().contains("$${input.");
+    if declared.known().is_some_and(|declared| is_escaped(declared) && Some(declared) != existing) {
+        review.warn(
+            field.clone(),
+            "`$${input.…}` is HCL's escape. Outside a template, write `${input.…}`",
+        );
+    }
     if let Some((declared, existing)) = declared.known().zip(existing)
         && declared != existing
         && declared.means_the_same_as(existing)

@@ -283,7 +283,7 @@ impl Resource for Project {
         };
         // A project cannot go while it has zones. One that is in use must keep them.
         let Some(live) = client.project(&self.id).await? else { return Ok(()) };
-        if live.spec.zones.is_empty() || !client.deployments(&self.id).await?.is_empty() {
+        if live.spec.zones.is_empty() || !client.deployments(Some(&self.id)).await?.is_empty() {
             return Err(refusal.into());
         }
         client

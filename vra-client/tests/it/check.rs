@@ -24,7 +24,7 @@ fn sized(count: u32) -> impl crate::lab::Stack {
 
 #[tokio::test]
 async fn a_healthy_stack_passes_and_nothing_is_changed() {
-    let lab = Lab::unlogged(Config::default());
+    let lab = Lab::start(Config::default());
     let before = lab.engine(sized(1)).check().await;
     assert!(lab.writes().is_empty());
     lab.apply(sized(1)).await;
@@ -40,7 +40,7 @@ async fn a_healthy_stack_passes_and_nothing_is_changed() {
 async fn a_missing_role_is_found_whether_or_not_the_server_lists_roles() {
     for is_vcf in [false, true] {
         let config = Config::default().roles([Role::BrokerAdministrator]);
-        let lab = Lab::unlogged(if is_vcf { config.vcf_automation("acme") } else { config });
+        let lab = Lab::start(if is_vcf { config.vcf_automation("acme") } else { config });
         let vra = lab.config().organization("acme").into();
         let report = lab.engine_with(vra, project_and_item).check().await;
         let platform = &report.platforms[0];

@@ -35,7 +35,7 @@ async fn every_list_is_read_to_its_end(config: Config) {
     assert_eq!(client.blueprints(None).await.unwrap().len(), 5);
     assert_eq!(client.catalog_items(None).await.unwrap().len(), 5);
     assert_eq!(client.content_sources(&project).await.unwrap().len(), 5);
-    let deployments = client.deployments(&project).await.unwrap();
+    let deployments = client.deployments(Some(&project)).await.unwrap();
     assert_eq!(deployments.len(), 5);
     assert_eq!(client.deployment_resources(&deployments[0].id).await.unwrap().len(), 5);
 

@@ -35,7 +35,7 @@ impl Scheduler {
             }
             Message::Reviewed(step, draft) => {
                 self.in_review -= 1;
-                (step, draft.and_then(|draft| self.continue_reviewed(step, *draft)))
+                (step, draft.and_then(|draft| self.reviewed(step, *draft)))
             }
         };
         if let Err(error) = outcome {

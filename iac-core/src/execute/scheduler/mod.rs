@@ -4,6 +4,7 @@ mod begin;
 mod bookkeeping;
 mod commit;
 mod conclude;
+mod policing;
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use self::commit::Staging;
+use self::policing::Policing;
 use super::Settings;
 use super::order::{Order, Step};
 use super::queue::{LimitKey, Queue, Start};
@@ -60,6 +62,7 @@ pub(super) struct Scheduler {
     /// The identities that finished operations have given up.
     freed: HashSet<Identity>,
     staging: Staging,
+    policing: Option<Policing>,
 
     shared: Arc<Shared>,
     inbox: UnboundedReceiver<Message>,
@@ -86,6 +89,7 @@ impl Scheduler {
         order.followers.iter().flatten().for_each(|follower| awaited[*follower] += 1);
         let (messages, inbox) = unbounded_channel();
         Self {
+            policing: Policing::of(&plan),
             released: plan.released(),
             untouched_outputs: plan.untouched_outputs,
             graph: plan.graph,
@@ -138,6 +142,7 @@ impl Scheduler {
             while let Ok(message) = self.inbox.try_recv() {
                 self.handle(message);
             }
+            self.police();
             while self.workers.try_join_next().is_some() {}
         }
         self.record_outputs();

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 pub(crate) use self::format::Input;
 use self::format::{CLEAR, ENCRYPTED, File, VERSION};
 use super::{Plan, PlanOptions};
+use crate::private_file::private;
 use crate::state::{Label, Sealed, State, damaged, utf8};
-use crate::store::private;
 use crate::text::printable;
 use crate::{Context, Encryption, Error, Result};
 
@@ -32,8 +32,13 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(crate) fn check_workspace(&self, current: &str) -> Result<()> {
-        check_workspace(&self.workspace, current)
+    /// A state is known by its lineage. Only the store tells one missing state from another.
+    pub(crate) fn check_place(&self, now: &Self, has_state: bool) -> Result<()> {
+        check_workspace(&self.workspace, &now.workspace)?;
+        if !has_state && self.store != now.store {
+            return Err(format!("the plan was made for {}, not {}", self.store, now.store).into());
+        }
+        Ok(())
     }
 }
 
@@ -132,11 +137,6 @@ impl SavedPlan {
         let bytes = fs::read(path).map_err(Error::from);
         let plan = bytes.and_then(|bytes| Self::decode(&bytes, encryption));
         plan.context(format_args!("cannot open the plan in {}", path.display()))
-    }
-
-    /// Whether it destroys everything in state.
-    pub fn is_destroy(&self) -> bool {
-        self.0.destroy
     }
 
     /// The options that it was made with.

@@ -1,5 +1,6 @@
 //! Declaring resources, data sources and modules.
 
+use std::fmt::Display;
 use std::hash::Hash;
 use std::panic::Location;
 
@@ -53,16 +54,21 @@ impl Scope {
         self.for_each(name, items.into_items().map(|item| (key(&item).to_string(), item)), declare)
     }
 
-    /// Declares `count` resources, numbered from 0.
+    /// Declares `count` resources, numbered from 0. The count is of any integer type.
     #[track_caller]
     pub fn count<B: Builder<Of: Resource>>(
         &self,
         name: &str,
-        count: usize,
+        count: impl TryInto<usize> + Display + Copy,
         mut declare: impl FnMut(usize) -> B,
     ) -> Instances<RefOf<B>, usize> {
+        let caller = Location::caller();
+        let count = count.try_into().unwrap_or_else(|_| {
+            self.graph().report(Diagnostic::error(format!("{count} cannot be a count")), caller);
+            0
+        });
         let entries = (0..count).map(|index| (index, ()));
-        self.instances(name, entries, |index, ()| declare(*index), Location::caller())
+        self.instances(name, entries, |index, ()| declare(*index), caller)
     }
 
     /// Declares a look-up, and returns a reference to its answer.

@@ -110,7 +110,7 @@ impl Scope {
     /// ```
     #[track_caller]
     pub fn import(&self, resource: &impl Reference, id: impl Into<String>) {
-        let (address, id, caller) = (resource.address(), id.into(), Location::caller());
+        let (address, id, caller) = (resource.resource_address(), id.into(), Location::caller());
         let mut graph = self.graph();
         let problem = match graph.imports.get(address) {
             _ if address.is_data() => "a data source cannot be imported".to_owned(),

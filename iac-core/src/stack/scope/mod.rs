@@ -199,11 +199,16 @@ impl Scope {
             let is_allowed = allows_others || &*name == Builtin::NAME;
             match replacement.map(|(_, it)| it.clone()).or(is_allowed.then_some(own)) {
                 Some(provider) => drop(graph.providers.insert(name, (provider, caller))),
-                None => graph.report(
-                    Diagnostic::error(format!("the test does not replace the provider {name}"))
-                        .with_detail("Call `provider(..)` or `own_providers()` on the `Online`."),
-                    caller,
-                ),
+                None => {
+                    graph.report(
+                        Diagnostic::error(format!("the test does not replace the provider {name}"))
+                            .with_detail(
+                                "Call `provider(..)` or `own_providers()` on the `Online`.",
+                            ),
+                        caller,
+                    );
+                    graph.withheld.push(name);
+                }
             }
         }
     }

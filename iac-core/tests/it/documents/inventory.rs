@@ -1,14 +1,14 @@
 //! The inventory. `.ci/outside/ansible` has Ansible itself read it.
 
 use iac_core::Engine;
-use iac_core::inventory::Inventory;
+use iac_core::inventory::AnsibleInventory;
 use iac_core::prelude::*;
 use serde_json::json;
 
 use crate::harness::*;
 use crate::platform::Fault;
 
-async fn inventory_of(stack: impl Stack) -> Inventory {
+async fn inventory_of(stack: impl Stack) -> AnsibleInventory {
     let site = Site::with(stack).await;
     site.cloud.world().log.clear();
     let inventory = site.engine(nothing).inventory().await.unwrap();

@@ -73,7 +73,7 @@ async fn no_document_holds_a_secret_or_its_digest() {
         all.extend([documents::plan(&plan), documents::saved_plan(&saved(&plan)).unwrap()]);
         all.extend(stream::plan(&plan));
         let applied = engine.apply(plan).await.unwrap();
-        all.extend(stream::applied(&applied, is_destroy));
+        all.extend(stream::applied(&applied));
         all.extend(events.lock().unwrap().clone());
         all.push(documents::state(applied.state()));
         if !is_destroy {

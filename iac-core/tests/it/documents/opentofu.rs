@@ -125,7 +125,7 @@ async fn plans_states_and_streams_are_tofus() {
         assert_alike(ours, theirs);
 
         let applied = engine.apply(plan).await.unwrap();
-        let ours = [events.lock().unwrap().clone(), stream::applied(&applied, false)].concat();
+        let ours = [events.lock().unwrap().clone(), stream::applied(&applied)].concat();
         let mut theirs = changes(tofu(folder, "apply -json plan"));
         theirs.retain(|message| message["type"] != "planned_change");
         assert_alike(changes(ours), theirs);

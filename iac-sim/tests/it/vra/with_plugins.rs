@@ -60,7 +60,7 @@ fn the_real_provider_shares_a_catalog_with_a_new_project_and_deploys_from_it() {
     tofu.converge(&[]);
     let web = sim.deployment("web").unwrap();
     assert_eq!(web.project_id, sim.project("lab").unwrap().id);
-    assert_eq!((web.catalog_item.unwrap().1.as_str(), sim.content_sources().len()), ("1", 1));
+    assert_eq!((web.catalog_item_version.unwrap().as_str(), sim.content_sources().len()), ("1", 1));
 
     tofu.converge(&["-var=owner=ada"]);
     assert_eq!(sim.deployment("web").unwrap().owner, "ada");

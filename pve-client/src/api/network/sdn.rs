@@ -160,7 +160,7 @@ impl Client {
     /// Puts everyone's staged SDN edits into effect, and starts a reload of every node's network.
     ///
     /// The task neither waits for those reloads nor fails with them.
-    pub async fn commit_sdn(&self) -> Result<Upid> {
+    pub(crate) async fn commit_sdn(&self) -> Result<Upid> {
         self.send(Call::new(Method::Put, &["cluster", "sdn"])).await?.upid()
     }
 

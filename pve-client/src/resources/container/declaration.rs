@@ -290,3 +290,10 @@ impl Container {
         [(None, self.datastore.as_deref(), self.disk_size)].into_iter().chain(mounts)
     }
 }
+
+impl ContainerRef {
+    /// [`ipv4`](Self::ipv4), under the name that every platform has.
+    pub fn ip_address(&self) -> iac_core::Value<std::net::IpAddr> {
+        self.ipv4().map(|ip| (*ip).into())
+    }
+}

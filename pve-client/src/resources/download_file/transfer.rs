@@ -78,8 +78,19 @@ pub(super) async fn download(
         file.stored()?.remove(api, op).await?;
     }
     let mut checkpoint = Checkpoint { task: None, user: api.client().user().map(str::to_owned) };
+    let earlier = latest_download(file, api, &checkpoint).await?.map(|task| task.upid);
     op.checkpoint(&checkpoint).await?;
-    let task = file.send(api).await?;
+    let task = match file.send(api).await {
+        // Only the reply may have been lost.
+        Err(error) if error.is_uncertain() => {
+            let latest = latest_download(file, api, &checkpoint).await.ok().flatten();
+            latest
+                .map(|task| task.upid)
+                .filter(|task| Some(task) != earlier.as_ref())
+                .ok_or(error)?
+        }
+        sent => sent?,
+    };
     checkpoint.task = Some(task.to_string());
     op.checkpoint(&checkpoint).await?;
     finish(api, op, &task).await.map_err(|error| {
@@ -131,16 +142,24 @@ async fn download_status(
     checkpoint: Checkpoint,
 ) -> Result<Option<TaskStatus>> {
     let client = api.client();
-    if let Some(task) = checkpoint.task.and_then(|task| task.parse::<Upid>().ok()) {
+    if let Some(task) = checkpoint.task.as_ref().and_then(|task| task.parse::<Upid>().ok()) {
         match client.task_status(&task).await {
             Err(error) if error.is_task_not_found() => {}
             status => return Ok(Some(status?)),
         }
     }
+    Ok(latest_download(file, api, &checkpoint).await?.map(|task| task.status))
+}
+
+async fn latest_download(
+    file: &DownloadFile,
+    api: &Connection,
+    checkpoint: &Checkpoint,
+) -> Result<Option<api::Task>> {
     let filter = TaskFilter::new().kind("download").limit(TASKS_SEARCHED);
-    let tasks = client.tasks(&file.node, &filter).await?;
+    let tasks = api.client().tasks(&file.node, &filter).await?;
     let latest = tasks.into_iter().find(|task| task.upid.id() == file.name());
     let is_ours =
         |task: &api::Task| checkpoint.user.as_deref().is_none_or(|user| user == task.upid.user());
-    Ok(latest.filter(is_ours).map(|task| task.status))
+    Ok(latest.filter(is_ours))
 }

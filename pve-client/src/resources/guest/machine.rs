@@ -49,7 +49,11 @@ impl Action {
             }
             Self::Resize { slot, size } => vm.resize(slot, *size).await,
             Self::Move { slot, datastore } => match container {
-                Some(container) => container.move_volume(slot, datastore).await,
+                Some(container) => {
+                    container
+                        .move_volume(slot, datastore, &Params::new().with("delete", true))
+                        .await
+                }
                 None => {
                     vm.move_disk(slot, datastore, &MoveDiskOptions::new().delete_source(true)).await
                 }
@@ -57,7 +61,8 @@ impl Action {
             Self::Migrate { node, storages, online } => {
                 let storages = Some(storages.join(",")).filter(|pairs| !pairs.is_empty());
                 if let Some(container) = container {
-                    return container.migrate(node, storages.as_deref()).await;
+                    let options = Params::new().with_some("target-storage", storages.as_deref());
+                    return container.migrate(node, &options).await;
                 }
                 let mut options = MigrateOptions::new();
                 if *online {

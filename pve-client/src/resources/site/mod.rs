@@ -51,7 +51,8 @@ pub(crate) async fn require_datastore(
     let storages = api.facts.storages(node).await?;
     let takes_it = |storage: &Storage| storage.content.iter().any(|taken| taken == content);
     let problem = match storages.iter().find(|storage| storage.name == name && storage.enabled) {
-        None => Error::new(format!("the node {node} has no datastore {name:?}")),
+        None => Error::new(format!("the node {node} has no datastore {name:?}"))
+            .with_detail("If it exists, the login lacks Datastore.Audit on it."),
         Some(storage) if !takes_it(storage) => Error::new(format!(
             "the datastore {name:?} does not take `{content}` content, only {}",
             storage.content.join(", ")

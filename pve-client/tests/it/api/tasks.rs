@@ -31,8 +31,8 @@ fn log(start: usize, total: usize, lines: &[&str]) -> Step {
 async fn ok_and_warnings_are_success() {
     let server = Server::start([running(), ended("OK"), ended("WARNINGS: 2")]).await;
     let client = server.client().await;
-    assert_eq!(client.wait(&upid(), LONG).await.unwrap(), 0);
-    assert_eq!(client.wait(&upid(), LONG).await.unwrap(), 2);
+    assert_eq!(client.wait(&upid(), LONG).await.unwrap().warnings, 0);
+    assert_eq!(client.wait(&upid(), LONG).await.unwrap().warnings, 2);
 }
 
 #[tokio::test]
@@ -41,7 +41,7 @@ async fn waiting_rides_out_more_faults_than_one_call_would() {
     steps.extend([status(), status().raw("200 OK", "<html>"), status().fail(500, "ipcc failed")]);
     steps.push(ended("OK"));
     let server = Server::start(steps).await;
-    assert_eq!(server.client().await.wait(&upid(), LONG).await.unwrap(), 0);
+    assert_eq!(server.client().await.wait(&upid(), LONG).await.unwrap().warnings, 0);
 }
 
 #[tokio::test]
@@ -127,6 +127,7 @@ async fn listings_are_filtered_and_paged() {
     let filter = TaskFilter::new().active().kind("qmclone").vmid(100).since(5).limit(9);
     assert_eq!(client.tasks("pve2", &filter).await.unwrap()[0].status, TaskStatus::Running);
     let all = client.tasks("pve2", &TaskFilter::new()).await.unwrap();
-    assert_eq!((all.len(), &all[0].status), (502, &TaskStatus::Succeeded { warnings: 0 }));
+    assert_eq!(all.len(), 502);
+    assert!(matches!(all[0].status, TaskStatus::Succeeded { warnings: 0, .. }));
     assert_eq!(client.task_log(&upid()).await.unwrap(), ["TASK OK"]);
 }

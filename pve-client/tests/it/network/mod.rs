@@ -38,7 +38,8 @@ fn config(lab: &Lab) -> pve_client::api::Config {
 fn commit_by_hand(lab: &Lab) {
     crate::resources::lab::block_on(async {
         let client = pve_client::api::Client::connect(&config(lab)).await?;
-        client.wait(&client.commit_sdn().await?, std::time::Duration::from_secs(60)).await
+        let task = client.put(&["cluster", "sdn"], &pve_client::api::Params::new()).await?;
+        client.wait(&task.as_str().unwrap().parse()?, std::time::Duration::from_secs(60)).await
     })
     .unwrap();
 }

@@ -128,7 +128,7 @@ fn a_lists_url_may_be_secret() {
         only(mirror.download(name).checksum_url(url.secret()))
     };
     let seen = lab.refusal(&with("missing")) + &lab.apply(&with("SUMS"));
-    let kept = lab.state().attributes(&IMAGE.parse().unwrap()).unwrap().to_string();
+    let kept = lab.state().attributes(IMAGE).unwrap().to_string();
     assert_says(&kept, &[&sha256("one")]);
     assert!(!(seen + &kept).contains("marker"));
 }

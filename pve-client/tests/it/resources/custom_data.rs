@@ -174,7 +174,7 @@ fn data_may_wait_for_other_resources_and_a_secret_in_it_is_kept_nowhere() {
     let seen = lab.apply(&with("old")) + &lab.apply(&with("web"));
     let db = format!("db={}", lab.sim.vm_named("db").unwrap().vmid);
     assert_says(text_of(&lab, "web"), &[&db, "\"marker\"", "marker-password"]);
-    let stored = lab.state().attributes(&WEB.parse().unwrap()).unwrap().to_string();
+    let stored = lab.state().attributes(WEB).unwrap().to_string();
     assert!(!(seen + &stored + &lab.progress()).contains("marker"));
 }
 

@@ -163,3 +163,17 @@ fn a_secret_url_stays_secret() {
     seen += &lab.try_apply(&file).unwrap_err().to_string();
     assert!(!seen.contains("marker"), "{seen}");
 }
+
+#[test]
+fn a_download_whose_reply_is_lost_is_followed_in_the_same_run() {
+    let (lab, request) = (Lab::new(), || When::request("POST", "/nodes/*/storage/*/download-url"));
+    let lost = lab.sim.inject(request(), Fault::lose_reply());
+    lab.apply(&only(image()));
+    assert_eq!(lost.hits(), 1);
+
+    // The task of that download is not taken for this one's.
+    lab.destroy_all();
+    lab.sim.inject(request(), Fault::lose_request());
+    assert_says(lab.try_apply(&only(image())).unwrap_err(), &["was lost: the server closed it"]);
+    lab.apply(&only(image()));
+}

@@ -85,10 +85,13 @@ fn an_ignored_field_is_still_set_when_a_creation_is_completed() {
 #[test]
 fn another_user_recovers_a_download_whose_reply_was_lost() {
     let lab = Lab::with(pve::Config::default());
-    lab.sim.inject(When::request("POST", "/nodes/*/storage/*/download-url"), Fault::lose_reply());
-    let outage = When::request("GET", "/nodes/*/tasks").always();
+    let download = When::request("POST", "/nodes/*/storage/*/download-url");
+    let lost = lab.sim.inject(download, Fault::lose_reply());
+    // The first listing comes before the download.
+    let outage = When::request("GET", "/nodes/*/tasks").skip(1).always();
     let outage = lab.sim.inject(outage, Fault::status(503, "restarting"));
     assert_says(lab.try_apply(&only(image())).unwrap_err(), &["the next run asks the platform"]);
+    assert_eq!(lost.hits(), 1);
     outage.cancel();
 
     let colleague = lab.config().login(lab.sim.root_username(), lab.sim.password());

@@ -17,6 +17,7 @@ mod high_availability;
 mod imports;
 mod interruptions;
 pub mod lab;
+mod least_privilege;
 mod lifecycle;
 mod mistakes;
 mod outside_readers;

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::api::json::{self, Rest, members, or_default, references};
+use crate::api::text::as_words;
 use crate::api::{Client, EdgeGatewayId, Error, IpSetId, PortProfileId, Result, Task};
 
 /// What becomes of the traffic that a rule matches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 pub enum FirewallAction {
@@ -21,8 +22,10 @@ pub enum FirewallAction {
     Reject,
 }
 
+as_words!(FirewallAction, "a firewall rule's action": Allow Drop Reject);
+
 /// The way that traffic takes through the gateway.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -33,8 +36,10 @@ pub enum Direction {
     InOut,
 }
 
+as_words!(Direction, "a direction": In Out InOut);
+
 /// The versions of IP that a rule matches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -44,6 +49,8 @@ pub enum IpProtocol {
     #[default]
     Ipv4Ipv6,
 }
+
+as_words!(IpProtocol, "a version of IP": Ipv4 Ipv6 Ipv4Ipv6);
 
 /// A firewall rule. An empty list matches anything. Start a new one from `default()`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

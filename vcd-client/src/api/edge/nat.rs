@@ -4,10 +4,11 @@ use iac_core::http::Method;
 use serde::{Deserialize, Serialize};
 
 use crate::api::json::{self, Rest, blank, or_default, reference};
+use crate::api::text::as_words;
 use crate::api::{Addresses, Client, EdgeGatewayId, NatRuleId, PortProfileId, Result, Task};
 
 /// What a NAT rule does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub enum NatType {
@@ -23,8 +24,10 @@ pub enum NatType {
     Reflexive,
 }
 
+as_words!(NatType, "a type of NAT rule": Snat Dnat NoSnat NoDnat Reflexive);
+
 /// Which address of translated traffic the firewall looks at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub enum FirewallMatch {
@@ -35,6 +38,8 @@ pub enum FirewallMatch {
     /// Neither: the traffic skips the firewall.
     Bypass,
 }
+
+as_words!(FirewallMatch, "an address for the firewall to match": MatchInternalAddress MatchExternalAddress Bypass);
 
 /// A NAT rule. Start a new one from `default()`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ pub(super) fn capabilities(flags: HotAdd) -> Element {
 }
 
 fn connections(vm: &Vm) -> Element {
-    let exists = |index: &u32| vm.nics.iter().any(|nic| nic.index == *index);
+    let exists = |index: &usize| vm.nics.iter().any(|nic| nic.index == *index);
     let primary = vm.primary_nic.filter(exists).or(vm.nics.first().map(|nic| nic.index));
     Element::section("NetworkConnectionSection")
         .with_optional("PrimaryNetworkConnectionIndex", primary)

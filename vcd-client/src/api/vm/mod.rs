@@ -41,7 +41,7 @@ pub struct Vm {
     /// Its NICs, by index.
     pub nics: Vec<Nic>,
     /// The index of its primary NIC.
-    pub primary_nic: Option<u32>,
+    pub primary_nic: Option<usize>,
     /// How its guest is customized.
     pub customization: Customization,
     /// What can be added while it runs. Change it with [`Client::set_hot_add`].
@@ -147,7 +147,7 @@ impl Client {
     }
 
     /// A template's VM as listings have it. The template itself tells nothing of its hardware.
-    pub async fn template_vm(&self, vm: &TemplateVm) -> Result<Option<VmRecord>> {
+    pub(crate) async fn template_vm(&self, vm: &TemplateVm) -> Result<Option<VmRecord>> {
         let filter = format!("isVAppTemplate==true;{}", equals("name", &vm.settings.name));
         let records = self.query("vm", &filter).await?;
         Ok(records.iter().flat_map(VmRecord::read).find(|record| record.id == vm.settings.id))

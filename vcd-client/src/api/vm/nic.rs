@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use serde::{Deserialize, Serialize};
 
 use crate::api::Result;
+use crate::api::text::as_words;
 use crate::api::xml::Element;
 
 /// What stands for the network of a NIC that is on none.
@@ -25,7 +26,7 @@ const ORDER: &[&str] = &[
 ];
 
 /// How a NIC gets its address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 pub enum AllocationMode {
@@ -38,6 +39,8 @@ pub enum AllocationMode {
     /// It has no address and no network.
     None,
 }
+
+as_words!(AllocationMode, "a way to allocate an address": Pool Dhcp Manual None);
 
 impl AllocationMode {
     const ALL: [Self; 4] = [Self::Pool, Self::Dhcp, Self::Manual, Self::None];
@@ -57,7 +60,7 @@ impl AllocationMode {
 #[non_exhaustive]
 pub struct Nic {
     /// Its position, from 0.
-    pub index: u32,
+    pub index: usize,
     /// The name of its network.
     pub network: Option<String>,
     /// How it gets its address.
@@ -75,7 +78,7 @@ pub struct Nic {
 
 impl Nic {
     /// A new NIC that is on no network.
-    pub fn new(index: u32) -> Self {
+    pub fn new(index: usize) -> Self {
         Self {
             index,
             network: None,

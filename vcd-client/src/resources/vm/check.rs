@@ -217,7 +217,7 @@ async fn nic<R>(
     api: &Connection,
 ) -> Result<()> {
     let (Some(index), Some(name)) = (nic.index.known(), nic.network.known()) else { return Ok(()) };
-    let here = Vm::NICS.at(*index as usize);
+    let here = Vm::NICS.at(*index);
     let Some(network) = networks.iter().find(|network| network.name == *name) else {
         let mut problem = unknown("network", name, networks.iter().map(|network| &*network.name));
         if api.planned_networks().await?.iter().any(|network| network.name == *name) {

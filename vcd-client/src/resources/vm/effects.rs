@@ -63,8 +63,7 @@ fn needs_off(change: &FieldChange, prior: &Vm) -> bool {
     } else if path.is(Vm::SIZING_POLICY_ID) {
         change.after().is_none()
     } else if path.is(Vm::NICS) {
-        change.is_removal()
-            && path.key() == prior.primary_nic.map(|index| Key::from(index as usize)).as_ref()
+        change.is_removal() && path.key() == prior.primary_nic.map(Key::from).as_ref()
     } else {
         path.is(Vm::CPU_CORES) || slot_of(change).is_some_and(|slot| slot.bus == Bus::Ide)
     }

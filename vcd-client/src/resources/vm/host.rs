@@ -22,3 +22,17 @@ impl Vm {
             .variable("vcd_power_on", self.power_on)
     }
 }
+
+macro_rules! ip_address {
+    ($($reference:ident),*) => {$(
+        impl super::$reference {
+            /// The address of the NIC with index 0. It is an error if that has none.
+            #[track_caller]
+            pub fn ip_address(&self) -> iac_core::Value<std::net::IpAddr> {
+                self.nic(0).ip().try_map(|ip| ip.ok_or("the VM's first NIC has no known address"))
+            }
+        }
+    )*};
+}
+
+ip_address!(VmRef, VappVmRef);

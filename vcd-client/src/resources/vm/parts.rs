@@ -15,7 +15,7 @@ use crate::api::{AllocationMode, Bus, Slot};
 pub struct Nic {
     /// What it is matched by. The default is its position, from 0.
     #[iac(key)]
-    pub index: Option<u32>,
+    pub index: Option<usize>,
     /// The name of its network.
     pub network: Option<String>,
     /// How it gets its address.

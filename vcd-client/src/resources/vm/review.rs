@@ -12,7 +12,7 @@ use crate::resources::checks;
 
 const LONGEST_COMPUTER_NAME: usize = 63;
 const LONGEST_KEY: usize = 256;
-const MOST_NICS: u32 = 10;
+const MOST_NICS: usize = 10;
 
 pub(super) fn review<R: Machine>(planned: &VmPlan, review: &mut Review<'_, R>) {
     let prior = review.prior().map(R::settings);
@@ -95,7 +95,7 @@ fn beyond_limits(Slot { bus, controller, unit }: Slot) -> Option<&'static str> {
 
 fn nic<R: Machine>(review: &mut Review<'_, R>, nic: &NicPlan, prior: Option<&Vm>) {
     let (Some(&index), Some(&mode)) = (nic.index.known(), nic.mode.known()) else { return };
-    let here = R::NICS.at(index as usize);
+    let here = R::NICS.at(index);
     let [network, mac, adapter] =
         [Nic::NETWORK, Nic::MAC, Nic::ADAPTER_TYPE].map(|field| here.clone().field(field));
     let ip = here.clone().field(Nic::IP);

@@ -113,7 +113,7 @@ machines! {
     nics: Vec<Nic>,
     /// The index of its primary NIC. The default is the first.
     #[iac(computed, nullable)]
-    primary_nic: Option<u32>,
+    primary_nic: Option<usize>,
     /// Disks to add, and disks of the template to grow. The others are kept.
     #[iac(each = "disk")]
     disks: Vec<Disk>,

@@ -11,7 +11,7 @@ use crate::connection::unknown;
 use crate::resources::checks::listed;
 
 impl Vm {
-    pub(super) fn nic(&self, index: u32) -> Option<&Nic> {
+    pub(super) fn nic(&self, index: usize) -> Option<&Nic> {
         self.nics.iter().find(|nic| nic.index == Some(index))
     }
 

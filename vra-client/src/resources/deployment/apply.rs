@@ -140,7 +140,11 @@ impl Run<'_> {
             self.record(Stage::Following(unsent.clone())).await?;
             let sent = match &rollout.route {
                 Route::Action => client.run_action(&self.id, Action::UPDATE, &inputs, reason).await,
-                Route::Blueprint(source) => client.redeploy(&live, source, &inputs, reason).await,
+                Route::Blueprint(source) => {
+                    let mut change = api::Redeployment::new(source.clone(), inputs.clone());
+                    change.reason = reason.map(str::to_owned);
+                    client.redeploy(&live, &change).await
+                }
                 Route::Blocked(why) => {
                     return Err(format!("it cannot be moved in place: {why}").into());
                 }
@@ -188,7 +192,8 @@ impl Run<'_> {
         live: &api::Deployment,
     ) -> Result<()> {
         let Some(source) = rollout.source_to_plan(live) else { return Ok(()) };
-        let plan = match self.api.client().plan_redeploy(live, &source, inputs).await {
+        let change = api::Redeployment::new(source, inputs.clone());
+        let plan = match self.api.client().plan_redeploy(live, &change).await {
             // Either the plan has warned of this, or the request itself is about to be refused.
             Err(error) if error.is_refusal() || error.is_task_failure() => return Ok(()),
             outcome => outcome?,

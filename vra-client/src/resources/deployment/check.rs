@@ -83,15 +83,16 @@ impl Checker<'_, '_> {
             self.review.note(Deployment::STATUS, "its creation failed, and cannot be continued");
             return Ok(());
         }
-        let is_from_catalog = !self.planned.catalog_item_id.is_unset();
-        let outlook = if is_from_catalog { PERHAPS_UNPLANNED } else { ASKED_AGAIN };
-        self.review.note(Deployment::RESOURCES, outlook);
+        match self.planned.catalog_item_id {
+            Planned::Unset => self.review.note(Deployment::RESOURCES, ASKED_AGAIN),
+            _ => self.review.doubt(Deployment::RESOURCES, PERHAPS_UNPLANNED),
+        }
         let Some(source) = self.source().await? else { return Ok(()) };
         let Some(rollout) = Rollout::prepare(&source, prior, &live, self.api).await? else {
             return self.report_absence(&source).await;
         };
         if matches!(rollout.route, Route::Action) {
-            self.review.note(Deployment::RESOURCES, PERHAPS_UNPLANNED);
+            self.review.doubt(Deployment::RESOURCES, PERHAPS_UNPLANNED);
             self.require_action(Deployment::INPUTS, Action::UPDATE, prior).await?;
         }
         let inputs = rollout.inputs(&self.given, prior, &live);
@@ -214,7 +215,8 @@ impl Checker<'_, '_> {
             self.cannot_foresee("it has no blueprint version to plan with");
             return Ok(());
         };
-        let refusal = match self.api.client().plan_redeploy(live, &source, inputs).await {
+        let change = api::Redeployment::new(source, inputs.clone());
+        let refusal = match self.api.client().plan_redeploy(live, &change).await {
             Ok(plan) => {
                 let forecast = Forecast::of(&plan, &prior.resources);
                 if !forecast.doomed.is_empty() {
@@ -240,7 +242,7 @@ impl Checker<'_, '_> {
     }
 
     fn cannot_foresee(&mut self, why: &str) {
-        self.review.note(Deployment::RESOURCES, "vRA does not say what happens to them");
+        self.review.doubt(Deployment::RESOURCES, "vRA does not say what happens to them");
         let warning = "vRA offers no plan for this update, which may rebuild machines";
         self.review.warn(Deployment::RESOURCES, format!("{warning}: {}", one_line(why)));
     }

@@ -1,9 +1,10 @@
-//! The builder's shorthands.
+//! The shorthands of the builder and the planned view.
 
-use iac_core::{IntoJson, Secret, Value};
+use iac_core::{IntoJson, Planned, Secret, Value};
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
-use super::{DeploymentBuilder, NamedInput, SecretInput};
+use super::{DeploymentBuilder, DeploymentPlan, NamedInput, SecretInput};
 use crate::{BlueprintId, BlueprintRef, BlueprintVersionRef, Content, data};
 
 /// The version and the content of a blueprint that may not be on the server yet. It serves the
@@ -71,5 +72,19 @@ impl<Name, Project> DeploymentBuilder<Name, Project> {
     pub fn secret_input(self, name: &str, value: impl IntoJson) -> Self {
         let value = value.into_json().map(|json| Secret::new(json.clone()));
         self.named_secret(SecretInput::builder().name(name).value(value))
+    }
+}
+
+impl DeploymentPlan {
+    /// The input `name`, whether [`inputs`](DeploymentBuilder::inputs) or
+    /// [`input`](DeploymentBuilder::input) gives it. A secret one reads as unset.
+    pub fn input(&self, name: &str) -> Planned<Json> {
+        match (self.named_inputs.iter().find(|input| input.name.is(name)), &self.inputs) {
+            (Some(input), _) if !input.value.is_unset() => input.value.clone(),
+            (_, Planned::Known(all)) => {
+                all.get(name).cloned().map_or(Planned::Unset, Planned::Known)
+            }
+            (_, unset_or_unknown) => unset_or_unknown.clone(),
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The inputs that a declaration gives, from its three fields, and their check against a schema.
 
+use std::collections::BTreeMap;
+
 use iac_core::backend::Review;
 use iac_core::{Diagnostic, FieldPath};
 use serde_json::Value as Json;
@@ -64,6 +66,16 @@ impl Given {
 
     pub(super) fn is_known(&self) -> bool {
         !self.is_partial && self.inputs.iter().all(|input| input.value.is_some())
+    }
+
+    /// Whether the inputs that are not secret are the same, whichever fields give them.
+    pub(super) fn is_same_in_clear_as(&self, other: &Self) -> bool {
+        self.is_known() && self.in_clear() == other.in_clear()
+    }
+
+    fn in_clear(&self) -> BTreeMap<&str, Option<&Json>> {
+        let open = self.inputs.iter().filter(|input| !input.is_secret);
+        open.map(|input| (&*input.name, input.value.as_ref())).collect()
     }
 
     /// Those whose values are at hand, secrets included.

@@ -9,7 +9,7 @@ use super::given::Given;
 use super::observe::same_lease;
 use super::{Deployment, DeploymentPlan, Foreseen};
 use crate::api::Source;
-use crate::resources::checks::{check_name, compare_as_yaml, is_new, touches};
+use crate::resources::checks::{check_name, is_new, review_content, touches};
 use crate::{Content, Timestamp};
 
 pub(super) const NEEDS_ONE_SOURCE: &str =
@@ -21,7 +21,7 @@ const LEASE_WARNING: i64 = 7 * DAY;
 pub(super) fn review(planned: &DeploymentPlan, review: &mut Review<'_, Deployment>) {
     check_name(review, Deployment::NAME, &planned.name);
     let existing = review.prior().and_then(|prior| prior.blueprint_content.as_ref());
-    compare_as_yaml(review, Deployment::BLUEPRINT_CONTENT, &planned.blueprint_content, existing);
+    review_content(review, Deployment::BLUEPRINT_CONTENT, &planned.blueprint_content, existing);
     review_inputs(planned, review);
     review_lease(planned, review);
     if let Known(missing) = &planned.missing_machines
@@ -165,12 +165,13 @@ fn review_update(
     let changes = review.changes();
     let reapplies = prior.status.has_failed()
         || changes_source(&changes)
-        || touches(&changes, Deployment::INPUTS)
-        || touches(&changes, Deployment::NAMED_INPUTS)
+        || ((touches(&changes, Deployment::INPUTS) || touches(&changes, Deployment::NAMED_INPUTS))
+            && !Given::planned(planned, review).is_same_in_clear_as(&Given::of(prior)))
         || touches(&changes, Deployment::SECRET_INPUTS)
         || touches(&changes, Deployment::MISSING_MACHINES);
     if reapplies {
         review.set_unknown(Deployment::RESOURCES);
+        review.doubt(Deployment::RESOURCES, "only vRA can tell whether machines are rebuilt");
         review.set_unknown(Deployment::INPUTS_INCLUDING_DEFAULTS);
     }
     if reapplies

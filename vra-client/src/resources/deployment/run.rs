@@ -61,7 +61,11 @@ impl<'a> Run<'a> {
         self.record(Stage::Following(ticket.clone())).await?;
         let op = self.op;
         // The engine ends the operation when its time is up, and keeps the ticket for the next run.
-        Ok(self.api.client().wait(&ticket, Duration::MAX, &|stage| op.progress(stage)).await?)
+        Ok(self
+            .api
+            .client()
+            .wait_with_progress(&ticket, Duration::MAX, |stage| op.progress(stage))
+            .await?)
     }
 
     pub(super) async fn describe(&self, desired: &Deployment) -> Result<()> {

@@ -15,7 +15,7 @@ use crate::resources::import_id::uuid;
 use crate::{Connection, Content, DeploymentId, DeploymentStatus, api};
 
 pub(super) async fn discover(api: &Connection) -> Result<Vec<Found>> {
-    let all = api.client().all_deployments().await?.into_iter().filter(exists);
+    let all = api.client().deployments(None).await?.into_iter().filter(exists);
     let found = |live: api::Deployment| {
         Found::new(live.id.as_str(), live.name).tags(live.resources.iter().flat_map(tags))
     };

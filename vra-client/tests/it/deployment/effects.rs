@@ -1,5 +1,7 @@
 //! What the plan says that an update does to the machines.
 
+use std::panic::AssertUnwindSafe;
+
 use iac_core::prelude::*;
 use iac_sim::vra::{Config, Role};
 use serde_json::{Value as Json, json};
@@ -145,4 +147,24 @@ async fn no_stop_is_promised_where_vra_may_have_no_plan() {
         s.resource("web", Origin::Catalog.declare(s).input("imageName", image));
     };
     assert_holds!(lab.plan(stack).await, "if it offers no plan, machines may be rebuilt");
+}
+
+#[tokio::test]
+async fn only_vras_own_plan_rules_out_a_loss() {
+    fn web(s: &Scope, count: &u32) -> Result<()> {
+        s.resource("web", crate::lab::from_content(s, WEB).input("vmCount", count));
+        Ok(())
+    }
+    let offline = iac_core::testing::after(web, 1).unwrap().plan(web, 2).unwrap();
+    let snapshot = "update vra_deployment.web (may lose data)\n  \
+        named_inputs[\"vmCount\"].value = 1 -> 2\n";
+    assert_eq!(offline.snapshot(), snapshot);
+    for assertion in [Plan::assert_destroys_nothing, Plan::assert_replaces_nothing] {
+        let failure = std::panic::catch_unwind(AssertUnwindSafe(|| assertion(&offline)));
+        assert_holds!(failure.unwrap_err().downcast::<String>().unwrap(), "only vRA can tell");
+    }
+
+    let lab = Lab::start(Config::default());
+    lab.apply(|s: &Scope| web(s, &1).unwrap()).await;
+    lab.plan(|s: &Scope| web(s, &2).unwrap()).await.assert_destroys_nothing();
 }

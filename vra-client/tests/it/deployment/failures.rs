@@ -140,7 +140,7 @@ async fn where_it_cannot_move_replacing_it_needs_consent() {
         );
         assert_holds!(lab.apply(at_version("2", "small", true)).await, "must be replaced");
         assert!(lab.deployment(&old.id).is_none());
-        assert_eq!(lab.deployment("web").unwrap().catalog_item.unwrap().1, "2");
+        assert_eq!(lab.deployment("web").unwrap().catalog_item_version.unwrap(), "2");
     }
 }
 

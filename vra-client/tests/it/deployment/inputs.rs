@@ -167,3 +167,29 @@ async fn a_source_of_another_project_is_warned_of() {
     assert_holds!(plan.warnings()[0], "\"linux-vm\" is not shared with this project");
     assert_holds!(plan.warnings()[1], "only for the project \"platform\"");
 }
+
+#[tokio::test]
+async fn giving_an_input_in_another_way_sends_no_request() {
+    let lab = Lab::start(Config::default());
+    let whole = || Origin::ALL[1].stack(json!({"vmCount": 2}));
+    let named = |s: &Scope| drop(s.resource("web", Origin::ALL[1].declare(s).input("vmCount", 2)));
+    lab.apply(whole()).await;
+    let writes = lab.writes();
+    for plan in [lab.plan(whole()).await, lab.plan(named).await] {
+        let web = plan.get::<Deployment>("vra_deployment.web").unwrap();
+        assert_eq!((web.input("vmCount"), web.input("vmSize")), (Known(json!(2)), Unset));
+    }
+    lab.apply(named).await;
+    lab.apply(whole()).await;
+    assert_eq!(lab.writes(), writes);
+}
+
+#[test]
+fn an_escape_pasted_from_hcl_is_pointed_out() {
+    let pasted = |s: &Scope, _: &()| {
+        let content = WEB.replace("${input.imageName}", "$${input.imageName}");
+        s.resource("web", from_content(s, &content).input("vmCount", 1));
+        Ok(())
+    };
+    iac_core::testing::plan(pasted, ()).unwrap().assert_warns("is HCL's escape");
+}

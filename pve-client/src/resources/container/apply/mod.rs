@@ -31,7 +31,7 @@ pub(super) async fn read(
     let Some((found, is_running)) = find::ours(known, None, api).await? else { return Ok(None) };
     let mut observed = describe(&found, known, is_running, api).await?;
     if let Some(group) = &known.spread {
-        api.placements.locate(group, &reading.address().to_string(), observed.node_name());
+        api.placements.locate(group, reading.address().as_ref(), observed.node_name());
     }
     addresses::ask_once(&mut observed, &found, reading).await?;
     Ok(Some(observed))

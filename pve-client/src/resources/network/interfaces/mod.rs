@@ -43,6 +43,7 @@ macro_rules! interface {
             /// What it is for.
             pub comment: Option<String>,
             /// Digests by which an interrupted run's staged edits are known. Otherwise empty.
+            #[doc(hidden)]
             #[iac(output)]
             pub staged: Vec<String>,
         }

@@ -46,6 +46,7 @@ pub struct SdnSubnet {
     /// What goes between a guest's name and the zone's `dns_zone`.
     pub dns_zone_prefix: Option<String>,
     /// Digests by which an interrupted run's staged edits are known. Otherwise empty.
+    #[doc(hidden)]
     #[iac(output)]
     pub staged: Vec<String>,
 }

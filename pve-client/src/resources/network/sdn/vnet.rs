@@ -39,6 +39,7 @@ pub struct SdnVnet {
     /// Whether its guests on one node are kept from reaching each other.
     pub isolate_ports: Option<bool>,
     /// Digests by which an interrupted run's staged edits are known. Otherwise empty.
+    #[doc(hidden)]
     #[iac(output)]
     pub staged: Vec<String>,
 }

@@ -44,6 +44,7 @@ macro_rules! zone {
             /// The domain that its guests are registered in.
             pub dns_zone: Option<String>,
             /// Digests by which an interrupted run's staged edits are known. Otherwise empty.
+            #[doc(hidden)]
             #[iac(output)]
             pub staged: Vec<String>,
         }

@@ -22,7 +22,7 @@ pub(super) async fn read(vm: &Vm, api: &Connection, reading: &Reading) -> Result
     find::complete(&mut observed, api).await?;
     seed::notice_loss(&mut observed, api).await?;
     if let Some(group) = &vm.spread {
-        api.placements.locate(group, &reading.address().to_string(), observed.node_name());
+        api.placements.locate(group, reading.address().as_ref(), observed.node_name());
     }
     if reading.wants(Vm::ADDRESSES) || (reading.wants(Vm::IPV4) && !observed.has_static_ipv4()) {
         addresses::ask_once(&mut observed, &found.handle).await?;

@@ -197,15 +197,18 @@ pub struct Vm {
     #[iac(output)]
     pub pending: Vec<String>,
     /// The slots whose disks its next restart destroys.
+    #[doc(hidden)]
     #[iac(output)]
     pub doomed_disks: Vec<String>,
     /// The ISO that carries its custom cloud-init data.
     #[iac(output, nullable)]
     pub cloud_init_iso: Option<VolumeId>,
     /// Whether that ISO is missing, or may hold something else than is declared.
+    #[doc(hidden)]
     #[iac(output)]
     pub cloud_init_outdated: bool,
     /// Its earlier ISOs that have yet to be deleted, as `NODE/VOLUME`.
+    #[doc(hidden)]
     #[iac(output)]
     pub cloud_init_leftovers: Vec<String>,
 }
@@ -219,5 +222,19 @@ impl Vm {
     pub(crate) fn uses_cloud_init(&self) -> bool {
         self.cloud_init.is_some()
             || self.nics.iter().any(|nic| nic.ipv4.is_some() || nic.ipv6.is_some())
+    }
+}
+
+impl VmPlan {
+    pub(crate) fn uses_cloud_init(&self) -> bool {
+        self.cloud_init.is_some()
+            || self.nics.iter().any(|nic| !nic.ipv4.is_unset() || !nic.ipv6.is_unset())
+    }
+}
+
+impl VmRef {
+    /// [`ipv4`](Self::ipv4), under the name that every platform has.
+    pub fn ip_address(&self) -> iac_core::Value<std::net::IpAddr> {
+        self.ipv4().map(|ip| (*ip).into())
     }
 }

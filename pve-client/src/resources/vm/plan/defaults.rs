@@ -37,17 +37,12 @@ pub(super) fn is_started(planned: &VmPlan, review: &VmReview<'_>) -> bool {
     }
 }
 
-pub(super) fn uses_cloud_init(planned: &VmPlan) -> bool {
-    planned.cloud_init.is_some()
-        || planned.nics.iter().any(|nic| !nic.ipv4.is_unset() || !nic.ipv6.is_unset())
-}
-
 /// A drive that exists stays where it is, also once nothing needs it: removing it takes a restart.
 fn place_cloud_init_drive(planned: &VmPlan, review: &mut VmReview<'_>) {
     let prior = review.prior();
     let has_iso = custom_data::is_declared(planned);
     let keeps_iso = prior.is_some_and(|vm| custom_data::keeps_foreign_iso(vm, review));
-    let is_needed = uses_cloud_init(planned)
+    let is_needed = planned.uses_cloud_init()
         || !planned.cloud_init_datastore.is_unset()
         || !planned.cloud_init_slot.is_unset();
     let (slot, datastore) = match prior.map(|vm| (&vm.cloud_init_slot, &vm.cloud_init_datastore)) {

@@ -53,7 +53,7 @@ fn refuse_for_cd(slot: &String, taken: &[&String]) -> Option<Error> {
 
 fn validate_disk(disk: &DiskPlan, slot: &str, bus: Bus, review: &mut VmReview<'_>) {
     let at = || Vm::DISKS.at(slot);
-    if let Some(size) = disk.size.known().filter(|size| !(GiB(1)..=LARGEST_DISK).contains(size)) {
+    if let Some(size) = disk.size.known().filter(|size| !(GiB(1)..=LARGEST_DISK).contains(*size)) {
         review.error(at().field(Disk::SIZE), format!("a disk cannot have {size}"));
     }
     if disk.ssd == Known(true) && bus == Bus::Virtio {

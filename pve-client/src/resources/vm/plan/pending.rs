@@ -132,7 +132,6 @@ impl Gap<'_, '_> {
                 && next.efi_disk.is_some()
                 && in_effect.efi_disk.is_none())
             || (planned.tpm.is_some() && next.tpm.is_some() && in_effect.tpm.is_none())
-            || (defaults::uses_cloud_init(planned)
-                && next.cloud_init_slot != in_effect.cloud_init_slot)
+            || (planned.uses_cloud_init() && next.cloud_init_slot != in_effect.cloud_init_slot)
     }
 }

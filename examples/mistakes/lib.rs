@@ -1,9 +1,12 @@
 //! Mistakes that do not compile. Each `// error:` gives words from the compiler's message about the
 //! line below it.
 
+#![cfg(not(feature = "no-mistakes"))]
+
 use iac_core::prelude::*;
 use pve_client::{Disk, Nic, Vm, VmRef};
-use vcd_client::{VappVm, data::CatalogRef};
+use vcd_client::VappVm;
+use vcd_client::data::{Catalog, CatalogRef};
 
 fn fields(s: &Scope, catalog: &CatalogRef) {
     // error: this `Vm` lacks its required field `name`
@@ -18,6 +21,14 @@ fn fields(s: &Scope, catalog: &CatalogRef) {
     Vm::builder().cores("two");
     // error: start with the type's `builder()`
     s.resource("b", "web");
+    // error: write a size as `MiB(512)` or `GiB(4)`
+    Vm::builder().memory(4.5);
+    // error: declare a resource with `s.resource(..)`
+    s.data("e", Vm::builder().name("web"));
+    // error: declare a look-up with `s.data(..)`
+    s.resource("f", Catalog::named("templates"));
+    // error: as in `Proxmox::from(config)`
+    s.provider(pve_client::api::Config::new());
     // error: expected `Disk`, found `Nic`
     Vm::builder().disk(Nic::bridge("vmbr0"));
 }
@@ -27,6 +38,22 @@ fn values(s: &Scope, db: &VmRef) {
     let _ = format!("db-{}", db.vm_id());
     // error: gather values with `Value::all(list)`
     s.output("ids", vec![db.vm_id()]);
+    // error: of a resource, pick a field
+    s.output("db", db);
+}
+
+/// What those messages suggest has to compile.
+fn remedies(s: &Scope, db: &VmRef, names: Value<Vec<String>>) -> Result<()> {
+    s.provider(pve_client::Proxmox::from(pve_client::api::Config::new()));
+    s.output("name", interpolate!("db-{id}", id = db.vm_id()));
+    s.output("list", Value::all([db.vm_id()]));
+    s.output("map", Value::all_by_key([("db", db.vm_id())]));
+    s.output(
+        "object",
+        vars!(id = db.vm_id(), ip = db.ip_address(), about = db.description().required()),
+    );
+    s.for_each("web", s.known(names)?, |name, _| Vm::builder().name(name));
+    Ok(())
 }
 
 fn collections(s: &Scope, sizes: Vec<u32>, names: Value<Vec<String>>) {
@@ -35,5 +62,3 @@ fn collections(s: &Scope, sizes: Vec<u32>, names: Value<Vec<String>>) {
     // error: content with `s.known(value)?`
     s.for_each("d", names, |name, _| Vm::builder().name(name));
 }
-
-fn main() {}
