@@ -138,6 +138,7 @@ impl Engine {
     /// # Errors
     ///
     /// If `destination` holds a newer state, or tracks other objects. That is never overwritten.
+    /// Or if this engine encrypts, and a state to copy is in clear.
     pub async fn migrate_state(&self, destination: impl Store) -> Result<Vec<String>> {
         let destination: Arc<dyn Store> = Arc::new(destination);
         let mut names = Vec::new();
@@ -147,7 +148,12 @@ impl Engine {
                 (in_workspace(&self.store, &name)?, in_workspace(&destination, &name)?);
             let ours = State::open(&from, &from.read().await?, self.as_it_is())?;
             let theirs = State::open(&to, &to.read().await?, self.as_it_is())?;
-            names.extend(needs_copy(&ours, &theirs, &to)?.then_some(name));
+            if !needs_copy(&ours, &theirs, &to)? {
+                continue;
+            } else if self.encryption.is_some() && !ours.is_encrypted() {
+                return Err(left_in_clear(&name));
+            }
+            names.push(name);
         }
         for name in &names {
             let from = self.clone().workspace(name);
@@ -202,6 +208,14 @@ impl Engine {
         };
         locked.release_after(copied).await
     }
+}
+
+fn left_in_clear(workspace: &str) -> Error {
+    Error::new(format!("a key is set, but the state of the workspace {workspace} is in clear"))
+        .with_detail(
+            "Nothing has been copied. Go back to the old store and run `state encrypt` in that \
+             workspace, or migrate without the key.",
+        )
 }
 
 /// Whether `theirs`, in `store`, has to be replaced by `ours`. It is an error if that loses anything.

@@ -81,6 +81,25 @@ async fn a_migration_overwrites_no_other_and_no_newer_state() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_migration_with_a_key_copies_nothing_while_any_state_is_in_clear() {
+    let (site, key) = (Site::new(), Encryption::key([1; 32]));
+    let keyed = site.engine(per_workspace).encryption(key.clone());
+    site.converge(&keyed).await;
+    site.converge(&site.engine(per_workspace).workspace("prod")).await;
+
+    let moved = Site { cloud: site.cloud.clone(), store: MemoryStore::new() };
+    let error = keyed.migrate_state(moved.store.clone()).await.unwrap_err();
+    assert_has(error, &["the workspace prod is in clear", "state encrypt"]);
+    assert_eq!(moved.store.workspaces().await.unwrap(), ["default"]);
+    assert!(moved.engine(nothing).pull_state().await.unwrap().is_none());
+
+    keyed.clone().workspace("prod").rekey(None).await.unwrap();
+    assert_eq!(keyed.migrate_state(moved.store.clone()).await.unwrap(), ["default", "prod"]);
+    let there = moved.engine(per_workspace).encryption(key).workspace("prod");
+    assert!(there.plan().await.unwrap().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_migration_does_not_bring_back_what_was_destroyed_since() {
     let old = Site::with(only(server("web"))).await;
     let new = Site { cloud: old.cloud.clone(), store: old.store.read().await.unwrap().into() };
