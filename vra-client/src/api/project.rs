@@ -160,14 +160,18 @@ struct Summary {
 impl Client {
     /// The id of the organisation, unless the user can see no project that would tell.
     pub async fn organization_id(&self) -> Result<Option<String>> {
-        let page = match self.send(&Call::get(&PROJECTS).query("$top", 1)).await {
-            Err(error) if error.is_permission_denied() => {
-                self.send(&Call::get(&PROJECT_SERVICE).query("size", 1)).await?
-            }
-            outcome => outcome?,
-        };
-        let project: &Json = &page["content"][0];
-        Ok(project["orgId"].as_str().or(project["organizationId"].as_str()).map(str::to_owned))
+        let calls =
+            [Call::get(&PROJECTS).query("$top", 1), Call::get(&PROJECT_SERVICE).query("size", 1)];
+        for call in calls {
+            let page = match self.send(&call).await {
+                Err(error) if error.is_permission_denied() => continue,
+                outcome => outcome?,
+            };
+            let project: &Json = &page["content"][0];
+            let id = project["orgId"].as_str().or(project["organizationId"].as_str());
+            return Ok(id.map(str::to_owned));
+        }
+        Ok(None)
     }
 
     /// Every project that the user can see. A user of the catalog alone gets only ids, names and

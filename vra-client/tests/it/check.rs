@@ -1,7 +1,4 @@
 //! `check` on an organisation.
-//!
-//! The identity service's `loggedin/user` is in none of the vendor's schemas, though its Build
-//! Tools call it. So these simulators keep no log for the check of the traffic.
 
 use iac_core::prelude::*;
 use iac_sim::vra::{Config, Role};
@@ -49,6 +46,31 @@ async fn a_missing_role_is_found_whether_or_not_the_server_lists_roles() {
         assert_eq!(platform.unchecked.len(), if is_vcf { 2 } else { 0 }, "{report}");
         assert_eq!(report.to_string().contains("VCF Automation 9.0.0.0"), is_vcf);
         assert!(lab.writes().iter().all(|write| write.ends_with("/token")));
+    }
+}
+
+#[tokio::test]
+async fn a_login_with_no_role_is_told_which_it_needs() {
+    let lab = Lab::start(Config::default().roles([]));
+    let report = lab.engine(project_and_item).check().await;
+    assert_holds!(
+        report,
+        "login      iac\n",
+        "the role Cloud Assembly Administrator, for vra_project"
+    );
+    assert!(!report.passed() && lab.writes().is_empty());
+}
+
+#[tokio::test]
+async fn a_login_with_no_role_cannot_plan() {
+    let project = |s: &Scope| drop(s.resource("shop", Project::builder().name("shop")));
+    for is_applied in [false, true] {
+        let lab = Lab::start(Config::default());
+        if is_applied {
+            lab.apply(project).await;
+        }
+        lab.set_roles([]);
+        assert_holds!(lab.engine(project).plan().await.unwrap_err(), "HTTP 403");
     }
 }
 
