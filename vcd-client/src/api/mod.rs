@@ -47,7 +47,7 @@ mod power;
 mod samples;
 mod session;
 mod task;
-mod text;
+pub(crate) mod text;
 mod token_file;
 mod transport;
 mod vapp;

@@ -51,17 +51,19 @@ macro_rules! as_words {
         }
     };
 }
-pub(super) use as_words;
+pub(crate) use as_words;
 
 #[cfg(test)]
 mod tests {
     use iac_core::backend::FromText;
 
+    use crate::CustomizationMode;
     use crate::api::{DiskBus, NatType};
 
     #[test]
     fn a_choice_is_read_in_any_case_and_shown_as_it_is_stored() {
         assert_eq!(NatType::from_text("no_snat").unwrap(), NatType::NoSnat);
+        assert_eq!(CustomizationMode::from_text("Once").unwrap(), CustomizationMode::Once);
         assert_eq!(NatType::NoSnat.to_string(), "NO_SNAT");
         assert_eq!(DiskBus::LsiLogicSas.to_string(), "lsi_logic_sas");
     }

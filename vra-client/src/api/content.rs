@@ -1,5 +1,7 @@
 //! Git content sources, and syncing blueprints from them.
 
+use iac_core::backend::FromText;
+use iac_core::text::choices;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -10,7 +12,7 @@ use super::{Client, ContentSourceId, IntegrationId, ProjectId, Result, SyncReque
 const SOURCES: [&str; 3] = ["content", "api", "sources"];
 
 /// A kind of Git server.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum GitHost {
@@ -26,6 +28,26 @@ pub enum GitHost {
     /// One that this crate does not know. It cannot be written.
     #[serde(other)]
     Other,
+}
+
+impl GitHost {
+    const IDS: [(Self, &str); 4] = [
+        (Self::GitLab, "com.gitlab"),
+        (Self::GitHub, "com.github"),
+        (Self::GitHubEnterprise, "com.github.enterprise"),
+        (Self::Bitbucket, "org.bitbucket"),
+    ];
+}
+
+/// Reads vRA's id, such as `com.gitlab`, in any case.
+impl FromText for GitHost {
+    fn from_text(text: &str) -> iac_core::Result<Self> {
+        let found = Self::IDS.into_iter().find(|(_, id)| id.eq_ignore_ascii_case(text));
+        found.map(|(host, _)| host).ok_or_else(|| {
+            iac_core::Error::new(format!("{text:?} is not a kind of Git server"))
+                .with_detail(choices(text, Self::IDS.map(|(_, id)| id)))
+        })
+    }
 }
 
 /// A folder in Git that a project takes blueprints from.
@@ -186,4 +208,19 @@ impl Client {
 
 fn control<'a>(rest: &[&'a str]) -> Vec<&'a str> {
     [&["content", "api", "sourcecontrol"], rest].concat()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_git_host_is_read_from_the_id_that_is_sent() {
+        for (host, id) in GitHost::IDS {
+            assert_eq!(json!(host), id);
+            assert_eq!(GitHost::from_text(&id.to_uppercase()).unwrap(), host);
+        }
+        let refusal = GitHost::from_text("com.gitlub").unwrap_err().to_string();
+        assert!(refusal.contains("not a kind of Git server") && refusal.contains("com.gitlab"));
+    }
 }

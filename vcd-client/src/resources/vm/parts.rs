@@ -6,6 +6,7 @@ use iac_core::backend::Schema;
 use iac_core::{IntoOptional, IntoValue, MiB, Missing, Secret, Set};
 use serde::{Deserialize, Serialize};
 
+use crate::api::text::as_words;
 use crate::api::{AllocationMode, Bus, Slot};
 
 /// A network card. Start with [`pool`](Self::pool), [`manual`](Self::manual),
@@ -117,7 +118,7 @@ impl Entry {
 }
 
 /// When a guest is customized.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CustomizationMode {
@@ -128,6 +129,8 @@ pub enum CustomizationMode {
     /// At its first start. The apply waits for that, and then switches customization off.
     Once,
 }
+
+as_words!(CustomizationMode, "a time to customize a guest": Off On Once);
 
 /// How a guest is customized. What is not set here keeps the template's value.
 #[derive(Clone, Debug, PartialEq, Schema)]
